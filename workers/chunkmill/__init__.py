@@ -1,0 +1,1 @@
+"""chunkmill turns a bucket of documents into a live, validated stream of chunks."""

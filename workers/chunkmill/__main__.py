@@ -1,0 +1,3 @@
+from chunkmill.cli import main
+
+main()

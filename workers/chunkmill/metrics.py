@@ -1,0 +1,35 @@
+"""Every metric, in one list."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+REGISTRY = CollectorRegistry()
+_SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 300, 1800)
+
+
+def _counter(name: str, meaning: str, *labels: str) -> Counter:
+    return Counter(f"chunkmill_{name}", meaning, labels, registry=REGISTRY)
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
+    return Gauge(f"chunkmill_{name}", meaning, labels, registry=REGISTRY)
+
+
+def _histogram(name: str, meaning: str, *labels: str) -> Histogram:
+    return Histogram(f"chunkmill_{name}", meaning, labels, buckets=_SECONDS, registry=REGISTRY)
+
+
+DOCUMENTS = _counter("documents", "Documents that a stage has committed, by result.", "stage", "result")
+CHUNKS = _counter("chunks", "Chunks that a stage has committed.", "stage")
+SOURCE_BYTES = _counter("source_bytes", "Bytes of source files that were chunked.")
+STAGE_SECONDS = _histogram("stage_seconds", "A stage's time on one document.", "stage")
+PUBLICATION_SECONDS = _histogram("publication_seconds", "Time from a document's arrival to its publication.")
+WARNINGS = _counter("warnings", "Warnings in validated runs.", "code")
+REPAIRS = _counter("repairs", "Repairs in validated runs.", "code")
+DEAD_LETTERS = _counter("dead_letters", "Dead letters written.", "stage", "code")
+FAULTS = _counter("faults", "Passing faults after which a stage tried again.", "stage")
+PAUSED_PARTITIONS = _gauge(
+    "paused_partitions", "Partitions waiting for a newer worker or a profile.", "stage"
+)
+LAST_SCAN = _gauge("watch_last_scan_timestamp_seconds", "When the watcher last listed the whole bucket.")
+WATCHED_FILES = _gauge("watch_files", "Files in the last listing: documents, skipped or ignored.", "kind")
+HELD_REMOVALS = _gauge("watch_held_removals", "Removals that wait for an operator to confirm them.")

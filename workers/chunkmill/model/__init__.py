@@ -1,0 +1,1 @@
+"""Blocks, chunks, events and errors. Imports nothing else of ours."""

@@ -1,0 +1,46 @@
+"""A chunk as a strategy cuts it, and the identity that it is then given."""
+
+from dataclasses import dataclass
+from hashlib import sha1, sha256
+from typing import Any
+
+from chunkmill.model.events import Decision, Span
+
+KEY_NAMESPACE = bytes.fromhex("6f1c2b0e8d5a4c57b3a19e47d20c58f4")
+
+
+@dataclass(slots=True)
+class Draft:
+    """The part of a chunk that a strategy decides. The chunk stage adds the rest."""
+
+    record: dict[str, Any]
+    """The profile's own record, of JSON types alone, with `content`."""
+    heading_path: list[str]
+    context: str
+    span: Span
+    token_count: int
+    decisions: list[Decision]
+
+
+def content_hash(context: str, content: str) -> str:
+    return sha256(f"{context}\0{content}".encode()).hexdigest()
+
+
+def name_uuid(name: str) -> str:
+    """`uuid.uuid5` of `name` in our namespace, at a third of its cost."""
+    digits = sha1(KEY_NAMESPACE + name.encode(), usedforsecurity=False).hexdigest()
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:32]}"
+
+
+class ChunkKeys:
+    """Keys for one document's chunks, in order. Position plays no part, so a key survives edits elsewhere."""
+
+    def __init__(self, document_id: str) -> None:
+        self._document_id = document_id
+        self._repeats: dict[str, int] = {}
+
+    def next(self, digest: str) -> str:
+        repeat = self._repeats.get(digest, 0)
+        self._repeats[digest] = repeat + 1
+        return name_uuid(f"{self._document_id}\n{digest}\n{repeat}")

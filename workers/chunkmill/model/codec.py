@@ -1,0 +1,45 @@
+"""Events to bytes and back."""
+
+from typing import Any, get_args
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from chunkmill.model.errors import DocumentError, ErrorCode, OutdatedWorker
+from chunkmill.model.events import Event
+from chunkmill.model.release import SCHEMA_VERSION
+
+EVENT_TYPES: dict[str, type[Event]] = {model.model_fields["type"].default: model for model in get_args(Event)}
+
+
+def encode(value: BaseModel | dict[str, Any]) -> bytes:
+    # A model's __dict__ holds its fields in their declared order, and is much faster than model_dump.
+    return orjson.dumps(value, default=vars)
+
+
+def decode(value: bytes) -> Event | None:
+    """The event in `value`, or None if this release does not know its type."""
+    try:
+        fields = orjson.loads(value)
+    except orjson.JSONDecodeError as error:
+        raise DocumentError(ErrorCode.MALFORMED_EVENT, f"an event is not JSON ({error})") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("type"), str):
+        raise DocumentError(ErrorCode.MALFORMED_EVENT, "an event is not an object with a `type`")
+    schema = fields.get("schema_version")
+    if isinstance(schema, int) and schema > SCHEMA_VERSION:
+        raise OutdatedWorker(
+            f"an event has schema version {schema} and this release reads up to {SCHEMA_VERSION}; "
+            "upgrade chunkmill"
+        )
+    model = EVENT_TYPES.get(fields["type"])
+    try:
+        return model.model_validate(fields) if model else None
+    except ValidationError as error:
+        cause = f"a `{fields['type']}` event is malformed ({first_problem(error)})"
+        raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors(include_url=False, include_input=False)[0]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {problem['msg']}" if place else problem["msg"]

@@ -1,0 +1,203 @@
+"""The values on the topics. They hold no clock time and no log position, so they are reproducible."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from chunkmill.model.release import SCHEMA_VERSION
+
+
+class Decision(BaseModel):
+    """Why a chunk starts or ends where it does, or what was repaired."""
+
+    model_config = ConfigDict(frozen=True)
+
+    action: str
+    reason: str
+
+
+class Notice(BaseModel):
+    """A warning, or the cause of a failure. `code` is stable; `message` is for people."""
+
+    model_config = ConfigDict(frozen=True)
+
+    code: str
+    message: str
+
+
+class Span(BaseModel):
+    """Code points `start` up to `end` of the document's text, on lines `start_line` to `end_line`."""
+
+    start: int
+    end: int
+    start_line: int
+    end_line: int
+
+
+class OutlineEntry(BaseModel):
+    """One heading. Entries are in document order and nest by `level`."""
+
+    id: str
+    seq_id: str
+    level: int
+    number: str | None
+    title: str
+
+
+class DocumentArrived(BaseModel):
+    """Look at this path: the chunk stage reads whatever is there by then."""
+
+    type: Literal["document.arrived"] = "document.arrived"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    fingerprint: str = Field("", description="What the listing said of the file and its .meta.json.")
+    reason: str = Field("found", description="found, changed, replay, retry or reconcile.")
+
+
+class DocumentRemoved(BaseModel):
+    """The document has no chunks any more."""
+
+    type: Literal["document.removed"] = "document.removed"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    reason: str = Field("deleted", description="deleted, or skipped for a file that holds no document.")
+
+
+class DocumentFailed(BaseModel):
+    """This arrival gave no chunks. The last good version stays in place."""
+
+    type: Literal["document.failed"] = "document.failed"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    stage: str
+    error: Notice
+    attributes: dict[str, Any] | None = Field(
+        None, description="The document's present attributes, or null if they could not be read."
+    )
+
+
+class DocumentStarted(BaseModel):
+    """Opens a run."""
+
+    type: Literal["document.started"] = "document.started"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    version: str = Field(description="A hash of the source bytes and the profile.")
+    profile: str
+    profile_hash: str
+    strategy: str
+    release: str = Field(description="The chunkmill release that cut this run.")
+    sizes: dict[str, Any] = Field(description="The sizes that this run was cut to and is checked against.")
+    format: str = Field(description="markdown, text, html, docx or pdf.")
+    encoding: str | None
+    title: str | None
+    source_bytes: int
+    attributes: dict[str, Any]
+    facts: dict[str, Any] = Field(description="What the strategy knows of the whole document.")
+
+
+class DocumentOutline(BaseModel):
+    """One page of the document's outline. Pages follow `document.started`, before any chunk."""
+
+    type: Literal["document.outline"] = "document.outline"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    version: str
+    page: int
+    entries: list[OutlineEntry]
+
+
+class Chunk(BaseModel):
+    """One chunk. The outer fields are the same under every profile."""
+
+    type: Literal["chunk"] = "chunk"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    version: str | None = Field(None, description="As in `document.started`. Absent on chunks.current.")
+    profile: str
+    index: int = Field(description="The chunk's place in its run, from 0.")
+    key: str = Field(description="A UUID of the document id, `content_hash` and its repeat count.")
+    content_hash: str = Field(description="A hash of context and content alone, for embedding caches.")
+    attributes: dict[str, Any] = Field(description="The user's own data, from the route and .meta.json.")
+    heading_path: list[str]
+    context: str = Field(description="What to put before the content when embedding it.")
+    span: Span
+    pages: list[int] | None = Field(None, description="The pages that it lies on, for a paged format.")
+    token_count: int = Field(description="The content's length in cl100k_base tokens.")
+    decisions: list[Decision]
+    chunk: dict[str, Any] = Field(description="The profile's own record. It always has `content`.")
+
+    @property
+    def content(self) -> str:
+        content: str = self.chunk["content"]
+        return content
+
+    @property
+    def embedding_text(self) -> str:
+        """The context, a blank line and the content: the text that the budget covers."""
+        return f"{self.context}\n\n{self.content}" if self.context else self.content
+
+
+class DocumentCompleted(BaseModel):
+    """Closes a run."""
+
+    type: Literal["document.completed"] = "document.completed"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    version: str
+    chunk_count: int
+    warnings: list[Notice] = Field(description="The first warnings; `warning_counts` counts them all.")
+    warning_counts: dict[str, int] = Field(description="Warnings by code.")
+    repair_counts: dict[str, int] = Field(description="Repairs by code.")
+    statistics: dict[str, Any]
+
+
+class ChunkRemoved(BaseModel):
+    """How a tombstone on chunks.current is shown. On the topic it has a key and no value."""
+
+    type: Literal["chunk.removed"] = "chunk.removed"
+    key: str
+    document_id: str | None = None
+
+
+class DocumentStatus(BaseModel):
+    """Where a document stands. Version, profile, release and counts are those of the last good run."""
+
+    type: Literal["document.status"] = "document.status"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    state: Literal["published", "failed", "removed"]
+    sequence: int = Field(description="The sequence of the newest run, good or not.")
+    fingerprint: str = Field("", description="The source as the newest run saw it.")
+    version: str | None = None
+    profile: str | None = None
+    profile_hash: str | None = None
+    release: str | None = None
+    title: str | None = None
+    chunk_count: int = 0
+    warnings: list[Notice] = Field(default_factory=list, description="The first few.")
+    warning_count: int = 0
+    error: Notice | None = None
+    failed_stage: str | None = None
+    updated_at: float = Field(description="Seconds since the epoch.")
+
+
+class DeadLetter(BaseModel):
+    """A document or event that a stage gave up on."""
+
+    type: Literal["dead_letter"] = "dead_letter"
+    schema_version: int = SCHEMA_VERSION
+    document_id: str
+    stage: str
+    code: str
+    message: str
+    topic: str
+    partition: int
+    offset: int
+    excerpt: str = Field(description="The start of the event at that position.")
+
+
+RunEvent = DocumentStarted | DocumentOutline | Chunk | DocumentCompleted
+Event = (
+    RunEvent | DocumentArrived | DocumentRemoved | DocumentFailed | ChunkRemoved | DocumentStatus | DeadLetter
+)

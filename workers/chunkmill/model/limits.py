@@ -1,0 +1,17 @@
+"""The limits past which a document is refused."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MEBI = 1024 * 1024
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    file_bytes: int = Field(256 * MEBI, gt=0, description="The size of one file.")
+    unpacked_bytes: int = Field(1024 * MEBI, gt=0, description="What a Word file may unpack to.")
+    block_chars: int = Field(16 * MEBI, gt=0, description="One paragraph, table or code block.")
+    nesting_depth: int = Field(200, gt=0, description="Quotes, lists, tables or elements inside each other.")
+    event_bytes: int = Field(8_000_000, gt=0, description="One event on a topic.")
+    seconds: float = Field(600, gt=0, description="One stage's work on one document.")
+    memory_bytes: int = Field(900 * MEBI, gt=0, description="The memory of the process that does that work.")

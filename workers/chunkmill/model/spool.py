@@ -1,0 +1,74 @@
+"""A list that moves to a file when it grows, so that no process holds a whole document."""
+
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+Item = TypeVar("Item")
+
+HELD_BYTES = 2 * 1024 * 1024
+
+
+class Spool(Generic[Item]):
+    """Append, then iterate as often as needed. The file goes when the spool does.
+
+    A pickled copy reads the same file without owning it, which is how a run reaches another process.
+    """
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.size = 0
+        self._folder = folder
+        self._held: list[Item] = []
+        self._held_size = 0
+        self._count = 0
+        self._path: Path | None = None
+        self._cleanup: Any = None
+
+    def append(self, item: Item, size: int) -> None:
+        self._held.append(item)
+        self._held_size += size
+        self._count += 1
+        self.size += size
+        if self._held_size > HELD_BYTES:
+            self._spill()
+
+    @property
+    def in_memory(self) -> bool:
+        return self._path is None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Item]:
+        if self._path:
+            with self._path.open("rb") as file:
+                while file.peek(1):
+                    yield from pickle.load(file)
+        yield from self._held
+
+    def own(self) -> None:
+        """Delete the file when this copy is dropped."""
+        if self._path:
+            self._cleanup = weakref.finalize(self, self._path.unlink, missing_ok=True)
+
+    def disown(self) -> None:
+        """Leave the file to the process that this spool is sent to."""
+        if self._cleanup:
+            self._cleanup.detach()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_cleanup": None}
+
+    def _spill(self) -> None:
+        if self._path is None:
+            descriptor, name = tempfile.mkstemp(prefix="chunkmill-", suffix=".spool", dir=self._folder)
+            os.close(descriptor)
+            self._path = Path(name)
+            self.own()
+        with self._path.open("ab") as file:
+            pickle.dump(self._held, file, pickle.HIGHEST_PROTOCOL)
+        self._held, self._held_size = [], 0

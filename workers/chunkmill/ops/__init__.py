@@ -1,0 +1,1 @@
+"""What operators and engineers do to a running pipeline."""

@@ -1,0 +1,77 @@
+"""Chooses each document's profile, encoding and attributes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from chunkmill.model.errors import OutdatedWorker, SettingsError
+from chunkmill.profiles.loader import Profile, built_in_names, load_profile
+from chunkmill.settings import Settings
+from chunkmill.settings.routes import matches
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    profile: Profile
+    encoding: str | None
+    attributes: dict[str, Any]
+
+
+class Router:
+    """Loads every profile that the settings name, so that a wrong one is refused at start-up."""
+
+    def __init__(
+        self, settings: Settings, *, max_tokens: int | None = None, max_chunk_size: int | None = None
+    ) -> None:
+        self._settings = settings
+        references = [settings.profile, *(route.profile for route in settings.routes if route.profile)]
+        self._profiles = {
+            reference: load_profile(reference, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
+            for reference in dict.fromkeys(references)
+        }
+        self._by_name: dict[str, Profile] = {}
+        for reference, profile in self._profiles.items():
+            if self._by_name.setdefault(profile.name, profile) != profile:
+                raise SettingsError(
+                    f"{reference}: another profile is also named `{profile.name}`; rename one"
+                )
+
+    def admits(self, document_id: str) -> bool:
+        """Whether `include` and `exclude` let this path in."""
+        include, exclude = self._settings.include, self._settings.exclude
+        if include and not any(matches(glob, document_id) for glob in include):
+            return False
+        return not any(matches(glob, document_id) for glob in exclude)
+
+    def choose(self, document_id: str) -> Choice:
+        """Each setting, and each attribute, comes from the first matching route that has it."""
+        routes = [route for route in self._settings.routes if matches(route.match, document_id)]
+        reference = next((route.profile for route in routes if route.profile), self._settings.profile)
+        profile = self._profiles[reference]
+        encoding = next((route.encoding for route in routes if route.encoding), profile.encoding)
+        attributes: dict[str, Any] = {}
+        for route in reversed(routes):
+            attributes.update(route.attributes)
+        return Choice(profile, encoding, attributes)
+
+    def named(self, name: str, strategy: str) -> Profile:
+        """The profile that a run on a topic was cut under."""
+        profile = self._by_name.get(name) or (load_profile(name) if name in built_in_names() else None)
+        if profile is None or profile.strategy_name != strategy:
+            raise OutdatedWorker(
+                f"a run was cut under the profile `{name}` ({strategy}), which this worker does not have; "
+                "restart it with that profile in its routes or as --profile"
+            )
+        return profile
+
+    def describe(self) -> list[str]:
+        """The routes as start-up prints them."""
+        lines = []
+        for route in self._settings.routes:
+            parts = [self._profiles[route.profile].name] if route.profile else []
+            parts += [f"encoding {route.encoding}"] if route.encoding else []
+            parts += [f"attributes {', '.join(route.attributes)}"] if route.attributes else []
+            lines.append(f"{route.match} -> {'; '.join(parts)}")
+        rest = "everything else" if lines else "every document"
+        lines.append(f"{rest} -> {self._profiles[self._settings.profile].name}")
+        lines += [f"only {glob}" for glob in self._settings.include]
+        return lines + [f"never {glob}" for glob in self._settings.exclude]

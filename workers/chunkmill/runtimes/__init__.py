@@ -1,0 +1,23 @@
+"""The two runtimes that drive the stages: an embedded SQLite log, and Kafka."""
+
+from contextlib import AbstractAsyncContextManager
+
+from chunkmill.runtimes.contract import Runtime
+from chunkmill.settings import Settings
+
+
+def open_runtime(
+    settings: Settings, *, create: bool = False, bucket: str | None = None
+) -> AbstractAsyncContextManager[Runtime]:
+    """Open the log that the settings name, checking its format and partition count.
+
+    With `create`, make what is missing; without, a missing log is a `SettingsError`. A `bucket` location is
+    recorded if the log has none yet, and refused if it has another.
+    """
+    if settings.broker:
+        from chunkmill.runtimes.kafka import open_kafka
+
+        return open_kafka(settings, create=create, bucket=bucket)
+    from chunkmill.runtimes.embedded import open_embedded
+
+    return open_embedded(settings, create=create, bucket=bucket)

@@ -1,0 +1,112 @@
+"""Drives one stage over one partition, the same way in both runtimes.
+
+1. Take the partition, which fences its old owner.
+2. Only then read the committed position and restore the stage's state.
+3. Read from that position and gather whole runs.
+4. Handle each run, holding its output.
+5. Commit the output of whole runs together with the position after them.
+
+After any fault, go back to step 1.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from itertools import chain
+from pathlib import Path
+
+from chunkmill import metrics
+from chunkmill.model.errors import Fenced, OutdatedWorker, PassingFault
+from chunkmill.model.log import Log, Writer
+from chunkmill.model.messages import Record
+from chunkmill.runtimes.deliveries import Deliveries
+from chunkmill.runtimes.tally import count_committed
+from chunkmill.stages.contract import Delivery, Outcome, Stage
+
+logger = logging.getLogger(__name__)
+
+Source = Callable[[int], AsyncGenerator[list[Record], None]]
+"""The partition's records from an offset on, for ever. Earlier records may come first; they are skipped."""
+
+COMMIT_BYTES = 4 * 1024 * 1024
+COMMIT_SECONDS = 0.25
+FIRST_DELAY = 0.1
+LONGEST_DELAY = 10.0
+PAUSE_SECONDS = 60.0
+
+
+class PartitionWorker:
+    def __init__(self, log: Log, stage: Stage, partition: int, spool_folder: Path | None = None) -> None:
+        self._log = log
+        self._stage = stage
+        self._partition = partition
+        self._spool_folder = spool_folder
+        self._delay = FIRST_DELAY
+        self._held: list[tuple[Record, Outcome]] = []
+        self._held_bytes = 0
+        self._held_since = 0.0
+        self._position = 0
+
+    async def run(self, source: Source) -> None:
+        """Work until cancelled. `Fenced` is left to the runtime, which knows who owns the partition now."""
+        name = f"{self._stage.name} partition {self._partition}"
+        while True:
+            try:
+                async with self._log.writer(self._stage.name, self._partition) as writer:
+                    await self._work(writer, source)
+            except Fenced:
+                raise
+            except OutdatedWorker as reason:
+                logger.error("%s is paused: %s", name, reason)
+                with metrics.PAUSED_PARTITIONS.labels(self._stage.name).track_inprogress():
+                    await asyncio.sleep(PAUSE_SECONDS)
+            except (PassingFault, OSError) as fault:
+                logger.warning("%s will try again in %.1f s: %s", name, self._delay, fault)
+                metrics.FAULTS.labels(self._stage.name).inc()
+                await asyncio.sleep(self._delay)
+                self._delay = min(self._delay * 2, LONGEST_DELAY)
+
+    async def _work(self, writer: Writer, source: Source) -> None:
+        self._held, self._held_bytes = [], 0
+        handle = await self._stage.claim(self._partition, lambda: self._commit(writer))
+        deliveries = Deliveries(self._spool_folder)
+        wanted = writer.position
+        async with aclosing(source(wanted)) as batches:
+            async for batch in batches:
+                fresh = [record for record in batch if record.offset >= wanted]
+                wanted = fresh[-1].offset + 1 if fresh else wanted
+                for delivery in deliveries.feed(fresh):
+                    began = time.monotonic()
+                    try:
+                        outcome = await handle(delivery)
+                    except OutdatedWorker:
+                        await self._commit(writer)
+                        raise
+                    metrics.STAGE_SECONDS.labels(self._stage.name).observe(time.monotonic() - began)
+                    self._hold(delivery, outcome, began)
+                    if (
+                        self._held_bytes > COMMIT_BYTES
+                        or time.monotonic() - self._held_since > COMMIT_SECONDS
+                    ):
+                        await self._commit(writer)
+                    # Their spool files must not wait for the next document to be deleted.
+                    del delivery, outcome
+                await self._commit(writer)
+
+    def _hold(self, delivery: Delivery, outcome: Outcome, began: float) -> None:
+        if not self._held:
+            self._held_since = began
+        self._held.append((delivery.first, outcome))
+        self._held_bytes += outcome.messages.size
+        self._position = delivery.next_offset
+
+    async def _commit(self, writer: Writer) -> None:
+        held, self._held, self._held_bytes = self._held, [], 0
+        if not held:
+            return
+        await writer.commit(chain.from_iterable(outcome.messages for _, outcome in held), self._position)
+        self._delay = FIRST_DELAY
+        for first, outcome in held:
+            count_committed(self._stage.name, first, outcome)

@@ -1,0 +1,30 @@
+"""Counts and logs a stage's work once it is committed, so that a retry counts nothing twice."""
+
+import logging
+import time
+
+from chunkmill import metrics
+from chunkmill.model.messages import ARRIVED_AT, Record, trace_id
+from chunkmill.stages.contract import Outcome
+
+logger = logging.getLogger(__name__)
+
+
+def count_committed(stage: str, first: Record, outcome: Outcome) -> None:
+    metrics.DOCUMENTS.labels(stage, outcome.result).inc()
+    metrics.CHUNKS.labels(stage).inc(outcome.chunks)
+    metrics.SOURCE_BYTES.inc(outcome.source_bytes)
+    for code, count in outcome.warning_counts.items():
+        metrics.WARNINGS.labels(code).inc(count)
+    for code, count in outcome.repair_counts.items():
+        metrics.REPAIRS.labels(code).inc(count)
+    about = {"document_id": first.key, "stage": stage, "trace_id": trace_id(first.headers)}
+    if outcome.error_code:
+        metrics.DEAD_LETTERS.labels(stage, outcome.error_code).inc()
+        logger.error("dead letter (%s): %s", outcome.error_code, outcome.error_message, extra=about)
+    elif stage == "publish" and outcome.result in ("completed", "unchanged", "removed"):
+        arrived = first.headers.get(ARRIVED_AT, "")
+        if arrived.isdecimal():
+            metrics.PUBLICATION_SECONDS.observe(max(0, time.time() - float(arrived) / 1000))
+        what = f"published, {outcome.chunks} chunks" if outcome.result == "completed" else outcome.result
+        logger.info("%s: %s", first.key, what, extra=about)

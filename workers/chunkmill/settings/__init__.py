@@ -1,0 +1,103 @@
+"""The service's settings. Flags beat CHUNKMILL_* variables, which beat chunkmill.toml."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import SettingsError as VariableError
+
+from chunkmill.model.errors import SettingsError
+from chunkmill.model.limits import Limits
+from chunkmill.settings.files import merged, read_toml, refusal
+from chunkmill.settings.kafka import KafkaSettings
+from chunkmill.settings.routes import Route
+from chunkmill.settings.s3 import S3Settings
+from chunkmill.settings.section import Section
+from chunkmill.settings.watch import WatchSettings
+from chunkmill.settings.web import WebSettings
+
+FILE_NAME = "chunkmill.toml"
+
+
+class Settings(Section):
+    bucket: str | None = Field(None, description="A folder, or s3://bucket/prefix.")
+    state: Path = Field(Path(".chunkmill"), description="The embedded log's folder.")
+    broker: str | None = Field(None, description="HOST:PORT, or several with commas. Chooses Kafka.")
+    prefix: str = Field(
+        "chunkmill.",
+        pattern=r"^[A-Za-z0-9._-]*$",
+        description="Stands before topic and group names on Kafka.",
+    )
+    partitions: int | None = Field(None, ge=1, le=4096, description="For a new log; 12 if not given.")
+    profile: str = Field("default", description="The profile of documents that no route gives one.")
+    routes: list[Route] = Field(default_factory=list, description="The first match gives the profile.")
+    include: list[str] = Field(default_factory=list, description="Globs. If any, only these are read.")
+    exclude: list[str] = Field(default_factory=list, description="Globs of files to leave alone.")
+    processes: int | None = Field(
+        None, ge=1, description="How many documents a worker handles at once; by default the cores, 2 to 4."
+    )
+    spool: Path | None = Field(None, description="Where large documents wait; by default the temp folder.")
+    retention_days: float | None = Field(
+        None, gt=0, description="How long chunks.raw, .enriched and .validated keep a run; 7 if not given."
+    )
+    limits: Limits = Limits()
+    watch: WatchSettings = WatchSettings()
+    kafka: KafkaSettings = KafkaSettings()
+    s3: S3Settings = S3Settings()
+    web: WebSettings = WebSettings()
+
+
+class _Variables(BaseSettings, Settings):
+    model_config = SettingsConfigDict(
+        env_prefix="CHUNKMILL_", env_nested_delimiter="__", env_ignore_empty=True
+    )
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Flags that are None were not given. Routes from flags stand before the others."""
+    named = config or os.environ.get("CHUNKMILL_CONFIG")
+    path = Path(named or FILE_NAME)
+    from_file = _anchored(read_toml(path), path.parent) if named or path.exists() else {}
+    try:
+        from_variables = EnvSettingsSource(_Variables)()
+    except VariableError as error:
+        raise SettingsError(f"CHUNKMILL_* variables: {error}; a list or table is written as JSON") from None
+    given = {name: value for name, value in flags.items() if value is not None}
+    values = merged(from_file, from_variables)
+    if "state" in given and "broker" not in given:
+        values.pop("broker", None)
+    if "routes" in given and isinstance(values.get("routes"), list):
+        given["routes"] = given["routes"] + values["routes"]
+    try:
+        return Settings.model_validate(merged(values, given))
+    except ValidationError as error:
+        sources = {"the command line": given, "CHUNKMILL_* variables": from_variables, str(path): from_file}
+        raise refusal(_blame(error, sources), Settings, error) from None
+
+
+def _blame(error: ValidationError, sources: dict[str, dict[str, Any]]) -> str:
+    """The source that set the first bad key, or the most of the way to it."""
+
+    def reach(values: Any) -> int:
+        depth = 0
+        for part in error.errors()[0]["loc"]:
+            if not isinstance(values, dict) or part not in values:
+                break
+            values, depth = values[part], depth + 1
+        return depth
+
+    return max(sources, key=lambda name: reach(sources[name]))
+
+
+def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths in a file are relative to that file."""
+    for key in ("bucket", "state", "spool"):
+        if isinstance(values.get(key), str) and "://" not in values[key]:
+            values[key] = str(folder / Path(values[key]).expanduser())
+    routes = values.get("routes")
+    for table in [values, *(routes if isinstance(routes, list) else [])]:
+        if isinstance(table, dict) and str(table.get("profile")).lower().endswith(".toml"):
+            table["profile"] = str(folder / Path(table["profile"]).expanduser())
+    return values

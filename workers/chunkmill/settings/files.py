@@ -1,0 +1,72 @@
+"""Reading the TOML files that people write, with errors that name the file, the key and the reason."""
+
+import codecs
+import tomllib
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from chunkmill.model.errors import SettingsError
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SettingsError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+
+
+def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key. Anything else in `over` replaces what `base` has."""
+    result = dict(base)
+    for key, value in over.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if both_tables else value
+    return result
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    return f"did you mean `{nearest[0]}`?" if nearest else f"choose from {', '.join(known)}"
+
+
+def refusal(
+    source: str, model: type[BaseModel], error: ValidationError, also_known: tuple[str, ...] = ()
+) -> SettingsError:
+    """One line for each problem. Values are left out, since one may be a secret."""
+    lines = []
+    for problem in error.errors(include_url=False, include_input=False):
+        place = problem["loc"]
+        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+        if problem["type"] == "extra_forbidden":
+            known = _keys_at(model, place[:-1]) + list(also_known if len(place) == 1 else ())
+            reason = f"unknown key; {suggestion(str(place[-1]), known)}"
+        else:
+            reason = problem["msg"].removeprefix("Value error, ")
+        lines.append(f"{source}: {key}: {reason}" if key else f"{source}: {reason}")
+    return SettingsError("\n".join(lines))
+
+
+def _keys_at(model: type[BaseModel], place: tuple[int | str, ...]) -> list[str]:
+    for part in place:
+        if field := model.model_fields.get(str(part)):
+            model = next(_models_in(field.annotation), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    for inner in get_args(annotation):
+        yield from _models_in(inner)
+    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, BaseModel):
+        yield annotation

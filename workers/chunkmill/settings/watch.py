@@ -1,0 +1,7 @@
+"""The [watch] table."""
+
+from chunkmill.settings.section import Section
+
+
+class WatchSettings(Section):
+    """How the watcher scans the bucket."""

@@ -1,0 +1,1 @@
+"""The five stages: plain transformations that either runtime can drive."""

@@ -1,0 +1,102 @@
+"""The chunk stage's transformation: a file's bytes in, a run out."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from chunkmill.model.blocks import Document
+from chunkmill.model.chunks import ChunkKeys, content_hash
+from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, RunEvent, Span
+from chunkmill.model.findings import Findings
+from chunkmill.model.limits import Limits
+from chunkmill.model.release import RELEASE
+from chunkmill.profiles import Profile
+from chunkmill.readers import open_document
+
+OUTLINE_PAGE = 1000
+TITLE_CHARS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """Everything but the bytes that decides a run."""
+
+    document_id: str
+    profile: Profile
+    encoding: str | None
+    attributes: dict[str, Any]
+    limits: Limits
+    format: str | None = None
+
+
+def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
+    profile, strategy, findings = order.profile, order.profile.strategy, Findings()
+    version, size = _version(source, order)
+    document = open_document(
+        source, order.document_id, encoding=order.encoding, format=order.format, limits=order.limits
+    )
+    facts, outline = strategy.survey(document)
+    drafts = strategy.cut(document, facts, findings)
+    # The reader knows the title only once it has begun.
+    first = list(islice(drafts, 1))
+    started = DocumentStarted(
+        document_id=order.document_id,
+        version=version,
+        profile=profile.name,
+        profile_hash=profile.hash,
+        strategy=profile.strategy_name,
+        release=RELEASE,
+        sizes=profile.sizes,
+        format=document.format,
+        encoding=document.encoding,
+        title=document.title and document.title[:TITLE_CHARS],
+        source_bytes=size,
+        attributes=order.attributes,
+        facts=facts,
+    )
+    yield started
+    for page, at in enumerate(range(0, len(outline), OUTLINE_PAGE)):
+        entries = outline[at : at + OUTLINE_PAGE]
+        yield DocumentOutline(document_id=order.document_id, version=version, page=page, entries=entries)
+    keys = ChunkKeys(order.document_id)
+    count = 0
+    for draft in chain(first, drafts):
+        digest = content_hash(draft.context, draft.record["content"])
+        yield Chunk(
+            document_id=order.document_id,
+            version=version,
+            profile=profile.name,
+            index=count,
+            key=keys.next(digest),
+            content_hash=digest,
+            attributes=order.attributes,
+            heading_path=draft.heading_path,
+            context=draft.context,
+            span=draft.span,
+            pages=_pages(document, draft.span) if document.page_starts else None,
+            token_count=draft.token_count,
+            decisions=draft.decisions,
+            chunk=draft.record,
+        )
+        count += 1
+    for notice in document.warnings:
+        findings.warn(notice.code, notice.message)
+    yield findings.complete(started, count)
+
+
+def _version(source: BinaryIO, order: Order) -> tuple[str, int]:
+    digest = sha256(f"{order.profile.hash}\n".encode())
+    source.seek(0)
+    while piece := source.read(1024 * 1024):
+        digest.update(piece)
+    size = source.tell()
+    source.seek(0)
+    return digest.hexdigest()[:32], size
+
+
+def _pages(document: Document, span: Span) -> list[int]:
+    starts = document.page_starts
+    return list(range(max(1, bisect_right(starts, span.start)), bisect_right(starts, span.end - 1) + 1))

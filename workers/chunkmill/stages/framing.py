@@ -1,0 +1,36 @@
+"""Checks that a run is whole. Every stage does, because a delayed commit can splice two transactions."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.events import Chunk
+from chunkmill.model.runs import Run
+
+
+def check_framing(run: Run) -> Run:
+    """The same run, whose `chunks` now raises at a wrong index, a stranger or a wrong count."""
+    started, completed = run.started, run.completed
+    identity = (started.document_id, started.version)
+    if (completed.document_id, completed.version) != identity:
+        raise _broken("`document.completed` belongs to another run")
+    if [page.page for page in run.outline_pages] != list(range(len(run.outline_pages))):
+        raise _broken("a page of the outline is missing or repeated")
+
+    def chunks() -> Iterator[Chunk]:
+        count = 0
+        for chunk in run.chunks():
+            if chunk.index != count:
+                raise _broken(f"chunk {chunk.index} stands where chunk {count} should")
+            if (chunk.document_id, chunk.version) != identity:
+                raise _broken(f"chunk {count} belongs to another run")
+            count += 1
+            yield chunk
+        if count != completed.chunk_count:
+            raise _broken(f"it has {count} chunks and `document.completed` counts {completed.chunk_count}")
+
+    return replace(run, chunks=chunks)
+
+
+def _broken(cause: str) -> DocumentError:
+    return DocumentError(ErrorCode.INCOMPLETE_RUN, f"its run is broken: {cause}")

@@ -1,0 +1,105 @@
+"""What a strategy provides. Nothing outside this package knows one strategy from another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from chunkmill.model.blocks import Document, Table
+from chunkmill.model.chunks import Draft
+from chunkmill.model.events import Chunk, OutlineEntry
+from chunkmill.model.findings import Findings
+from chunkmill.model.runs import Run
+
+
+class StrategyOptions(BaseModel):
+    """A profile's tables. `sizes` travels in `document.started`, and the run is checked against it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    sizes: BaseModel
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    id: str
+    title: str
+    type: str
+    tier: int | None = None
+    parent: str | None = None
+    """The `id` of its parent chunk."""
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    size: int
+    target: int
+    unit: str
+    """tokens or characters."""
+
+
+Options = TypeVar("Options", bound=StrategyOptions)
+
+
+class Strategy(ABC, Generic[Options]):
+    """Built once for a profile and used for many documents, so it keeps nothing about any of them.
+
+    A `SettingsError` from the constructor refuses the profile at start-up.
+    """
+
+    options_model: ClassVar[type[StrategyOptions]]
+    record_model: ClassVar[type[BaseModel]]
+    """The shape of `chunk` on chunks.validated. The validate stage enforces it and schemas/ publishes it."""
+    verbatim: ClassVar[bool] = True
+    """Whether every content is exactly its span of the document's text."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @classmethod
+    def resize(cls, sizes: dict[str, Any], flag: str, value: int) -> dict[str, Any] | None:
+        """The sizes under the override `max_tokens` or `max_chunk_size`; None if it has no meaning here."""
+        return {**sizes, flag: value} if flag in sizes else None
+
+    def survey(self, document: Document) -> tuple[dict[str, Any], list[OutlineEntry]]:
+        """An optional first pass: a few facts for `document.started`, and an outline to send ahead."""
+        return {}, []
+
+    @abstractmethod
+    def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
+        """The chunk stage: yield chunks as they close."""
+
+    @abstractmethod
+    def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:
+        """The enrich stage: the run's chunks with their metadata filled in."""
+
+    @abstractmethod
+    def check(self, run: Run, findings: Findings) -> Iterator[Chunk]:
+        """The validate stage: check against `run.started.sizes`, repair, or raise `DocumentError`.
+
+        The stage has checked the run's indexes and count. Afterwards it checks records, spans and token
+        counts and assigns indexes, hashes and keys afresh, so chunks may be merged or dropped here.
+        """
+
+    @abstractmethod
+    def export(self, runs: Iterable[Run]) -> Iterator[bytes]:
+        """The profile's own JSON file, in pieces that together are one JSON value."""
+
+    def label(self, chunk: Chunk) -> Label:
+        """How reports, spreadsheets and the dashboard name a chunk."""
+        title = chunk.heading_path[-1] if chunk.heading_path else ""
+        return Label(id=chunk.key, title=title, type="chunk")
+
+    @abstractmethod
+    def measure(self, chunk: Chunk) -> Measure:
+        """The chunk's size in this strategy's own unit, and the size that it aims to stay within."""
+
+    def tables(self, chunk: Chunk) -> list[Table]:
+        """The chunk's tables as cells, for the dashboard."""
+        return []
+
+    def advise(self, run: Run) -> Iterator[str]:
+        """Paragraphs for the end of `--report`."""
+        return iter(())

@@ -1,0 +1,1 @@
+"""What readers and strategies share: sections, sentences, tables and token counts."""
