@@ -58,6 +58,10 @@ class SettingsError(ChunkmillError):
     """The settings, a profile or the usage is at fault: nothing starts."""
 
 
+class MissingLog(SettingsError):
+    """There is no embedded log in the state folder, or no topic under the prefix, yet."""
+
+
 class PassingFault(ChunkmillError):
     """The broker, the network or the disk is at fault: the work is tried again, never dead-lettered."""
 

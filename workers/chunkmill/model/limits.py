@@ -14,4 +14,4 @@ class Limits(BaseModel):
     nesting_depth: int = Field(200, gt=0, description="Quotes, lists, tables or elements inside each other.")
     event_bytes: int = Field(8_000_000, gt=0, description="One event on a topic.")
     seconds: float = Field(600, gt=0, description="One stage's work on one document.")
-    memory_bytes: int = Field(900 * MEBI, gt=0, description="The memory of the process that does that work.")
+    memory_bytes: int = Field(768 * MEBI, gt=0, description="The memory of the process that does that work.")

@@ -98,7 +98,9 @@ class Log(Protocol):
 
     def subscription(
         self, topic: str, group: str | None, *, follow: bool
-    ) -> AbstractAsyncContextManager[Subscription]: ...
+    ) -> AbstractAsyncContextManager[Subscription]:
+        """Raises `RebuildRequired`, here or from `batches`, if records or tombstones that the group had yet
+        to read have expired. A `rewind` clears that."""
 
     def writer(self, stage: str, partition: int) -> AbstractAsyncContextManager[Writer]:
         """Take a stage's partition, fencing whoever had it."""

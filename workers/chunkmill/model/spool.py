@@ -10,7 +10,13 @@ from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 
-HELD_BYTES = 2 * 1024 * 1024
+HELD_BYTES = 1024 * 1024
+
+
+def new_spool_file() -> Path:
+    descriptor, name = tempfile.mkstemp(prefix="chunkmill-", suffix=".spool")
+    os.close(descriptor)
+    return Path(name)
 
 
 class Spool(Generic[Item]):
@@ -19,9 +25,8 @@ class Spool(Generic[Item]):
     A pickled copy reads the same file without owning it, which is how a run reaches another process.
     """
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self) -> None:
         self.size = 0
-        self._folder = folder
         self._held: list[Item] = []
         self._held_size = 0
         self._count = 0
@@ -50,10 +55,10 @@ class Spool(Generic[Item]):
                     yield from pickle.load(file)
         yield from self._held
 
-    def own(self) -> None:
-        """Delete the file when this copy is dropped."""
+    def adopt(self) -> None:
+        """Take over the file of a spool that another process has disowned."""
         if self._path:
-            self._cleanup = weakref.finalize(self, self._path.unlink, missing_ok=True)
+            self._own(self._path.rename(Path(tempfile.gettempdir(), self._path.name)))
 
     def disown(self) -> None:
         """Leave the file to the process that this spool is sent to."""
@@ -63,12 +68,12 @@ class Spool(Generic[Item]):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_cleanup": None}
 
+    def _own(self, path: Path) -> Path:
+        self._path = path
+        self._cleanup = weakref.finalize(self, path.unlink, missing_ok=True)
+        return path
+
     def _spill(self) -> None:
-        if self._path is None:
-            descriptor, name = tempfile.mkstemp(prefix="chunkmill-", suffix=".spool", dir=self._folder)
-            os.close(descriptor)
-            self._path = Path(name)
-            self.own()
-        with self._path.open("ab") as file:
+        with (self._path or self._own(new_spool_file())).open("ab") as file:
             pickle.dump(self._held, file, pickle.HIGHEST_PROTOCOL)
         self._held, self._held_size = [], 0

@@ -36,6 +36,12 @@ class Topic:
     tombstone_days: float = 1
 
 
+def kept_days(topic: Topic, run_retention_days: float | None) -> float | None:
+    """How long an uncompacted topic keeps a record. The setting covers the three topics of runs."""
+    is_run_topic = topic.name in (RAW, ENRICHED, VALIDATED)
+    return run_retention_days if is_run_topic and run_retention_days else topic.retention_days
+
+
 @cache
 def declared_topics() -> dict[str, Topic]:
     here = Path(__file__)

@@ -1,7 +1,6 @@
 """Gathers a partition's records into runs."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import orjson
 
@@ -16,8 +15,7 @@ _ALONE = {"document.arrived", "document.removed", "document.failed"}
 class Deliveries:
     """A run ends at its `document.completed`, or is cut short by the next document's first event."""
 
-    def __init__(self, spool_folder: Path | None = None) -> None:
-        self._folder = spool_folder
+    def __init__(self) -> None:
         self._open: Delivery | None = None
 
     def feed(self, records: Iterable[Record]) -> Iterator[Delivery]:
@@ -27,7 +25,7 @@ class Deliveries:
             if run and (record.key != run.document_id or kind in _ALONE or kind == "document.started"):
                 yield run
                 run = None
-            run = run or Delivery(record, kind, [], Spool(self._folder), record.offset)
+            run = run or Delivery(record, kind, [], Spool(), record.offset)
             value = record.value or b""
             if kind == "chunk":
                 run.body.append(value, len(value))

@@ -15,7 +15,6 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from itertools import chain
-from pathlib import Path
 
 from chunkmill import metrics
 from chunkmill.model.errors import Fenced, OutdatedWorker, PassingFault
@@ -30,7 +29,7 @@ logger = logging.getLogger(__name__)
 Source = Callable[[int], AsyncGenerator[list[Record], None]]
 """The partition's records from an offset on, for ever. Earlier records may come first; they are skipped."""
 
-COMMIT_BYTES = 4 * 1024 * 1024
+COMMIT_BYTES = 2 * 1024 * 1024
 COMMIT_SECONDS = 0.25
 FIRST_DELAY = 0.1
 LONGEST_DELAY = 10.0
@@ -38,11 +37,10 @@ PAUSE_SECONDS = 60.0
 
 
 class PartitionWorker:
-    def __init__(self, log: Log, stage: Stage, partition: int, spool_folder: Path | None = None) -> None:
+    def __init__(self, log: Log, stage: Stage, partition: int) -> None:
         self._log = log
         self._stage = stage
         self._partition = partition
-        self._spool_folder = spool_folder
         self._delay = FIRST_DELAY
         self._held: list[tuple[Record, Outcome]] = []
         self._held_bytes = 0
@@ -71,7 +69,7 @@ class PartitionWorker:
     async def _work(self, writer: Writer, source: Source) -> None:
         self._held, self._held_bytes = [], 0
         handle = await self._stage.claim(self._partition, lambda: self._commit(writer))
-        deliveries = Deliveries(self._spool_folder)
+        deliveries = Deliveries()
         wanted = writer.position
         async with aclosing(source(wanted)) as batches:
             async for batch in batches:

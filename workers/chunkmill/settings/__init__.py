@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -41,6 +41,10 @@ class Settings(Section):
     spool: Path | None = Field(None, description="Where large documents wait; by default the temp folder.")
     retention_days: float | None = Field(
         None, gt=0, description="How long chunks.raw, .enriched and .validated keep a run; 7 if not given."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="What is logged.")
+    log_format: Literal["auto", "text", "json"] = Field(
+        "auto", description="auto is text on a terminal and JSON elsewhere."
     )
     limits: Limits = Limits()
     watch: WatchSettings = WatchSettings()

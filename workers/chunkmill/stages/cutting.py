@@ -1,5 +1,6 @@
 """The chunk stage's transformation: a file's bytes in, a run out."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, BinaryIO
 
 from chunkmill.model.blocks import Document
 from chunkmill.model.chunks import ChunkKeys, content_hash
+from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, RunEvent, Span
 from chunkmill.model.findings import Findings
 from chunkmill.model.limits import Limits
@@ -87,12 +89,19 @@ def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
     yield findings.complete(started, count)
 
 
+def check_file_size(size: int, limits: Limits) -> None:
+    if size > limits.file_bytes:
+        cause = f"it has {size:,} bytes and a file may have {limits.file_bytes:,} (limits.file_bytes)"
+        raise DocumentError(ErrorCode.FILE_TOO_LARGE, cause)
+
+
 def _version(source: BinaryIO, order: Order) -> tuple[str, int]:
-    digest = sha256(f"{order.profile.hash}\n".encode())
+    size = source.seek(0, os.SEEK_END)
+    check_file_size(size, order.limits)
+    digest = sha256(f"{order.profile.hash}\n{order.encoding or ''}\n".encode())
     source.seek(0)
     while piece := source.read(1024 * 1024):
         digest.update(piece)
-    size = source.tell()
     source.seek(0)
     return digest.hexdigest()[:32], size
 

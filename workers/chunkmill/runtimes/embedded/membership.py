@@ -1,0 +1,65 @@
+"""Consumer groups without a coordinator.
+
+Each member holds a locked file and touches it as a heartbeat. Everyone sorts the live files and deals out
+the partitions the same way. Two members may disagree for a moment; the epoch keeps that safe.
+"""
+
+import asyncio
+import os
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from chunkmill.runtimes.locks import create_locked, is_abandoned
+
+HEARTBEAT_SECONDS = 0.5
+SILENT_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    group: str
+    topic: str
+    path: Path
+
+
+def live_members(state: Path) -> list[Member]:
+    members = []
+    for path in sorted((state / "members").glob("[!.]*@*@*")):
+        with suppress(FileNotFoundError):
+            if is_abandoned(path):
+                path.unlink()
+            elif time.time() - path.stat().st_mtime < SILENT_SECONDS:
+                _, topic, group = path.name.split("@", 2)
+                members.append(Member(unquote(group), topic, path))
+    return members
+
+
+def share_of(member: Member, partitions: int) -> set[int]:
+    state = member.path.parents[1]
+    peers = [peer for peer in live_members(state) if (peer.group, peer.topic) == (member.group, member.topic)]
+    return set(range(peers.index(member), partitions, len(peers))) if member in peers else set()
+
+
+@asynccontextmanager
+async def join(state: Path, group: str, topic: str) -> AsyncIterator[Member]:
+    path = state / "members" / f"{time.time_ns():x}{secrets.token_hex(4)}@{topic}@{quote(group, safe='')}"
+    path.parent.mkdir(exist_ok=True)
+    with create_locked(path):
+        heart = asyncio.create_task(_beat(path))
+        try:
+            yield Member(group, topic, path)
+        finally:
+            heart.cancel()
+            path.unlink(missing_ok=True)
+
+
+async def _beat(path: Path) -> None:
+    while True:
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+        with suppress(OSError):
+            os.utime(path)

@@ -1,0 +1,137 @@
+"""The chunk stage: an arrival in, and a run of whatever is at that path now out."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from chunkmill.buckets.attributes import META_BYTES, parse_attributes
+from chunkmill.buckets.contract import META_SUFFIX, Bucket, Changed, Entry
+from chunkmill.buckets.fingerprints import fingerprint
+from chunkmill.model.codec import decode
+from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
+from chunkmill.model.events import DocumentArrived, DocumentRemoved
+from chunkmill.model.limits import Limits
+from chunkmill.model.messages import ARRIVED_AT, FINGERPRINT, SEQUENCE, Envelope, Record
+from chunkmill.model.topics import RAW, partition_of
+from chunkmill.profiles import Choice, Router
+from chunkmill.stages.contract import Delivery, Handler, Outcome
+from chunkmill.stages.cutting import Order, check_file_size, cut_document
+from chunkmill.stages.failures import failure
+from chunkmill.stages.fetching import fetched, read_whole
+from chunkmill.stages.output import hold_run
+from chunkmill.stages.sandbox import Sandbox
+
+SETTLE_SECONDS = 0.5
+LOOKS = 4
+
+
+@dataclass(slots=True)
+class _Arrival:
+    record: Record
+    event: DocumentArrived | DocumentRemoved
+    headers: dict[str, str]
+    attributes: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class ChunkStage:
+    bucket: Bucket
+    router: Router
+    sandbox: Sandbox
+    limits: Limits
+    partitions: int
+    name: str = "chunk"
+
+    async def claim(self, partition: int, flush: Callable[[], Awaitable[None]]) -> Handler:
+        return self._handle
+
+    async def _handle(self, delivery: Delivery) -> Outcome:
+        record = delivery.first
+        try:
+            event = self._announcement(record)
+        except DocumentError as error:
+            return failure(self.name, record, error, onward=None)
+        if event is None:
+            return Outcome("passed")
+        stamps = {SEQUENCE: f"{record.offset:020}", ARRIVED_AT: str(int(record.timestamp * 1000))}
+        announced = event.fingerprint if isinstance(event, DocumentArrived) else ""
+        arrival = _Arrival(record, event, {**record.headers, **stamps, FINGERPRINT: announced})
+        for _ in range(LOOKS):
+            try:
+                return await self._look(arrival)
+            except Changed:
+                await asyncio.sleep(SETTLE_SECONDS)
+            except NotADocument:
+                return self._removal(arrival, "skipped")
+            except DocumentError as error:
+                return failure(
+                    self.name,
+                    record,
+                    error,
+                    onward=RAW,
+                    headers=arrival.headers,
+                    attributes=arrival.attributes,
+                )
+        # It is still being written. The watcher announces it again when it has settled.
+        return Outcome("passed")
+
+    def _announcement(self, record: Record) -> DocumentArrived | DocumentRemoved | None:
+        event = None if record.value is None else decode(record.value)
+        if event is None:
+            return None
+        if not isinstance(event, DocumentArrived | DocumentRemoved):
+            cause = f"a `{event.type}` event does not belong on {record.topic}"
+        elif not record.key or event.document_id != record.key:
+            cause = "an event's key is not its document id"
+        elif (proper := partition_of(record.key, self.partitions)) != record.partition:
+            cause = (
+                f"its arrival is on partition {record.partition}, not {proper}; use the murmur2 partitioner"
+            )
+        else:
+            return event
+        raise DocumentError(ErrorCode.MALFORMED_EVENT, cause)
+
+    async def _look(self, arrival: _Arrival) -> Outcome:
+        document_id = arrival.record.key
+        entry = await self.bucket.stat(document_id) if self.router.admits(document_id) else None
+        if entry is None:
+            agreed = isinstance(arrival.event, DocumentRemoved)
+            return self._removal(arrival, "deleted") if agreed else Outcome("passed")
+        choice = self.router.choose(document_id)
+        meta = await self.bucket.stat(document_id + META_SUFFIX)
+        found, expected = fingerprint(entry, meta, choice), arrival.headers[FINGERPRINT]
+        arrival.headers[FINGERPRINT] = found
+        newest = max(entry.modified, meta.modified if meta else 0)
+        if found != expected and abs(time.time() - newest) < SETTLE_SECONDS:
+            raise Changed
+        arrival.attributes = await self._attributes(meta, choice)
+        check_file_size(entry.size, self.limits)
+        order = Order(document_id, choice.profile, choice.encoding, arrival.attributes, self.limits)
+        async with fetched(self.bucket, entry) as source:
+            return await self.sandbox.run(partial(cut_source, source, order, arrival.headers))
+
+    async def _attributes(self, meta: Entry | None, choice: Choice) -> dict[str, Any]:
+        if meta is None:
+            return choice.attributes
+        if meta.size > META_BYTES:
+            cause = f"{meta.id} has {meta.size:,} bytes and may have {META_BYTES:,}"
+            raise DocumentError(ErrorCode.INVALID_ATTRIBUTES, cause)
+        return parse_attributes(await read_whole(self.bucket, meta), choice.attributes)
+
+    def _removal(self, arrival: _Arrival, reason: str) -> Outcome:
+        document_id = arrival.record.key
+        outcome = Outcome("skipped" if reason == "skipped" else "removed")
+        removed = DocumentRemoved(document_id=document_id, reason=reason)
+        outcome.add(Envelope(self.name, document_id, arrival.headers).wrap(RAW, removed))
+        return outcome
+
+
+def cut_source(source: bytes | Path, order: Order, headers: dict[str, str]) -> Outcome:
+    with source.open("rb") if isinstance(source, Path) else BytesIO(source) as file:
+        envelope = Envelope("chunk", order.document_id, headers)
+        return hold_run(cut_document(file, order), RAW, envelope, order.limits)
