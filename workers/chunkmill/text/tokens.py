@@ -1,0 +1,59 @@
+"""Exact token counts, with no download.
+
+toktok does the counting, at ten times tiktoken's speed. tiktoken is the reference, and gets the rare text
+on which the two could differ.
+
+cl100k counts add up when text is cut after a newline that a non-blank line follows, or before a space that
+follows a non-space. That is what lets a strategy tokenize a document once.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import filterfalse
+from typing import Any
+
+from chunkmill.text.vocabularies import reference_encoding
+
+CL100K = "cl100k_base"
+
+# Surrogates, and the ranges in which Unicode has added letters and digits since toktok's version, 14.
+_UNSETTLED = re.compile(
+    "[\u088f\u0c5c\u0cdc\u1c89-\u1c8f\ua7cb-\ua7f1\ud800-\udfff"
+    "\U00010000-\U0001d3ff\U0001d800-\U0001efff\U0002a6e0-\U000dffff]"
+)
+_ASCII = bytes(range(128))
+# tiktoken is quadratic in the length of a word, and panics on a very long run of spaces.
+_REFERENCE_PIECE = re.compile(r".{1,4096}(?:\Z|(?<=\S)(?= )|(?<=\n)(?=[^\s/]))|.{4096}", re.DOTALL)
+
+
+def count_tokens(text: str, encoding: str = CL100K) -> int:
+    """The length of `text`. A special token such as `<|endoftext|>` is ordinary text."""
+    if text.isascii() or _is_settled(text):
+        count: int = _tokenizer(encoding).count(text)
+        return count
+    encode = reference_encoding(encoding).encode_ordinary
+    return sum(len(encode(piece)) for piece in _REFERENCE_PIECE.findall(text))
+
+
+def count_each(texts: Sequence[str], encoding: str = CL100K) -> list[int]:
+    """`count_tokens` of each text, at less cost per text."""
+    if _is_settled("".join(filterfalse(str.isascii, texts))):
+        return list(map(_tokenizer(encoding).count, texts))
+    return [count_tokens(text, encoding) for text in texts]
+
+
+def _is_settled(text: str) -> bool:
+    try:
+        # Dropping the ASCII first is several times faster than searching through it.
+        return not _UNSETTLED.search(text.encode().translate(None, _ASCII).decode())
+    except UnicodeEncodeError:
+        return False
+
+
+@cache
+def _tokenizer(encoding: str) -> Any:
+    import toktok
+
+    # `batch_count` sets up a fresh cache on each call, which costs more than counting a paragraph.
+    return toktok._encoding(encoding)
