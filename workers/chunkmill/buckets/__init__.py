@@ -1,0 +1,40 @@
+"""Where documents come from: a folder, or a prefix in an S3 bucket."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from chunkmill.buckets.contract import Bucket
+from chunkmill.model.errors import SettingsError
+from chunkmill.settings import Settings
+
+S3_SCHEME = "s3://"
+
+
+def locate(location: str) -> str:
+    """The one spelling of a bucket that a log records: an absolute path, or an s3:// URL with no final `/`."""
+    if location.lower().startswith(S3_SCHEME):
+        name, _, prefix = location[len(S3_SCHEME) :].partition("/")
+        if not name:
+            raise SettingsError(f"{location}: write an S3 bucket as s3://bucket or s3://bucket/prefix")
+        return f"{S3_SCHEME}{name}/{prefix}".rstrip("/")
+    if "://" in location:
+        raise SettingsError(f"{location}: a bucket is a folder or an s3:// URL")
+    try:
+        folder = Path(location).expanduser().resolve(strict=True)
+    except FileNotFoundError:
+        raise SettingsError(f"{location}: there is no such folder") from None
+    except (OSError, RuntimeError) as error:
+        raise SettingsError(f"{location}: {error}") from None
+    if not folder.is_dir():
+        raise SettingsError(f"{location}: a bucket is a folder; for one file use `chunkmill chunk`")
+    return str(folder)
+
+
+@asynccontextmanager
+async def open_bucket(location: str, settings: Settings) -> AsyncIterator[Bucket]:
+    """Open what `locate` returned."""
+    from chunkmill.buckets.folder import Folder
+
+    own = [settings.spool, None if settings.broker else settings.state]
+    yield Folder(location, own_folders=[folder for folder in own if folder])
