@@ -1,0 +1,60 @@
+"""A profile's `[enrichment]` table, which is also the shape of a taxonomy file."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from chunkmill.enrichment.folding import fold
+
+
+def _has_words(term: str) -> str:
+    if not fold(term):
+        raise ValueError("needs at least one letter or digit")
+    return term
+
+
+Term = Annotated[str, AfterValidator(_has_words)]
+Terms = dict[Term, list[Term]]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Theme(_Table):
+    """A theme applies from three points. A term scores up to three times, and a hint up to twice."""
+
+    terms: list[Term] = []
+    """Two points each."""
+    hints: list[Term] = []
+    """One point each."""
+    points: int = Field(default=3, ge=1)
+
+
+class EnrichmentOptions(_Table):
+    entities: bool = False
+    """Find companies and people even where no name is listed."""
+    model: str = ""
+    """A Hugging Face token-classification model, by name or folder, to use beside the rules."""
+    companies: Terms = {}
+    """The name to report, and its other forms. So too `people` and `metrics`."""
+    people: Terms = {}
+    metrics: Terms = {}
+    not_names: list[Term] = []
+    """Capitalised words that are neither a company nor a person."""
+    themes: dict[Term, Theme] = {}
+    concepts: Terms = {}
+    """A concept, and the terms of which any one shows it."""
+    principle_categories: Terms = {}
+    """A category and its terms. The one with most terms in the statement wins, and the first on a tie."""
+    default_category: Term = "general"
+    abstract_terms: list[Term] = []
+    """The domain's own words for ideas, which count towards the abstraction level."""
+
+    @property
+    def finds_names(self) -> bool:
+        return bool(self.entities or self.model or self.companies or self.people)
+
+    @property
+    def enabled(self) -> bool:
+        return self.finds_names or bool(self.metrics or self.themes or self.concepts)
