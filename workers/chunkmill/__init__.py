@@ -1,1 +1,32 @@
 """chunkmill turns a bucket of documents into a live, validated stream of chunks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from chunkmill.model.errors import ChunkmillError, DocumentError, RebuildRequired, SettingsError
+from chunkmill.model.release import RELEASE
+
+if TYPE_CHECKING:
+    from chunkmill.api import chunk_file, chunk_text, subscribe
+    from chunkmill.model.events import Chunk, Event
+
+__version__ = RELEASE
+__all__ = [
+    "Chunk",
+    "ChunkmillError",
+    "DocumentError",
+    "Event",
+    "RebuildRequired",
+    "SettingsError",
+    "chunk_file",
+    "chunk_text",
+    "subscribe",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The API loads on first use, so that the command line starts without it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'chunkmill' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module("chunkmill.api"), name)
+    return value

@@ -29,11 +29,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def settings_from(config: Path | None, *, routes: list[str] | None = None, **flags: Any) -> "Settings":
+    """The settings, with logging set up as they say."""
+    from chunkmill.cli.logs import configure_logging
     from chunkmill.settings import load_settings
 
     if flags.get("state") and flags.get("broker"):
         raise SettingsError("give --state for the embedded log or --broker for Kafka, not both")
-    return load_settings(config, routes=[_route(text) for text in routes] if routes else None, **flags)
+    settings = load_settings(config, routes=[_route(text) for text in routes] if routes else None, **flags)
+    configure_logging(settings.log_level, settings.log_format)
+    return settings
 
 
 def _route(text: str) -> dict[str, str]:

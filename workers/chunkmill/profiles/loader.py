@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,10 @@ def built_in_names(folder: Path = BUILT_IN) -> list[str]:
 
 
 def load_profile(
-    reference: str | Path, *, max_tokens: int | None = None, max_chunk_size: int | None = None
+    reference: str | PathLike[str], *, max_tokens: int | None = None, max_chunk_size: int | None = None
 ) -> Profile:
     """Load a built-in profile by name, or a file. A file's profile is named after its stem."""
-    path = _locate(str(reference), Path(), BUILT_IN, "profile")
+    path = _locate(fspath(reference), Path(), BUILT_IN, "profile")
     load = _load_built_in if path.parent == BUILT_IN else _load
     return load(path, max_tokens, max_chunk_size)
 

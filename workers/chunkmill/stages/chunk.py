@@ -18,9 +18,10 @@ from chunkmill.model.events import DocumentArrived, DocumentRemoved
 from chunkmill.model.limits import Limits
 from chunkmill.model.messages import ARRIVED_AT, FINGERPRINT, SEQUENCE, Envelope, Record
 from chunkmill.model.topics import RAW, partition_of
-from chunkmill.profiles import Choice, Router
+from chunkmill.profiles import Choice, Profile, Router
 from chunkmill.stages.contract import Delivery, Handler, Outcome
 from chunkmill.stages.cutting import Order, check_file_size, cut_document
+from chunkmill.stages.direct import run_stages
 from chunkmill.stages.failures import failure
 from chunkmill.stages.fetching import fetched, read_whole
 from chunkmill.stages.output import hold_run
@@ -135,3 +136,9 @@ def cut_source(source: bytes | Path, order: Order, headers: dict[str, str]) -> O
     with source.open("rb") if isinstance(source, Path) else BytesIO(source) as file:
         envelope = Envelope("chunk", order.document_id, headers)
         return hold_run(cut_document(file, order), RAW, envelope, order.limits)
+
+
+def warm_up(profile: Profile) -> Outcome:
+    """Loads the modules and the vocabulary that the first real document would have to wait for."""
+    list(run_stages(BytesIO(b"# Warm\n\nUp."), Order("warm-up.md", profile, None, {}, Limits())))
+    return Outcome("passed")

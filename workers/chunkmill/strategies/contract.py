@@ -67,6 +67,11 @@ class Strategy(ABC, Generic[Options]):
         """An optional first pass: a few facts for `document.started`, and an outline to send ahead."""
         return {}, []
 
+    @classmethod
+    def outline_fields(cls, outline: list[OutlineEntry]) -> dict[str, Any]:
+        """What a subscriber adds to each record of a run that sent this outline."""
+        return {}
+
     @abstractmethod
     def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
         """The chunk stage: yield chunks as they close."""

@@ -75,7 +75,8 @@ def _compact(database: Connection, stream: int, topic: Topic, now: float) -> Non
         span,
     )
     purged = database.execute(
-        "DELETE FROM records WHERE id BETWEEN ? AND ? AND value IS NULL AND timestamp < ? RETURNING id, timestamp",
+        """DELETE FROM records WHERE id BETWEEN ? AND ? AND value IS NULL AND timestamp < ?
+           RETURNING id, timestamp""",
         (*span, now - topic.tombstone_days * DAY),
     ).fetchall()
     if purged:

@@ -27,7 +27,8 @@ _SCHEMA = (
         compacted_to INTEGER NOT NULL DEFAULT 0, compacted_at REAL NOT NULL DEFAULT 0,
         UNIQUE (topic, part))""",
     """CREATE TABLE records (
-        id INTEGER PRIMARY KEY, timestamp REAL NOT NULL, key TEXT NOT NULL, headers BLOB NOT NULL, value BLOB)""",
+        id INTEGER PRIMARY KEY, timestamp REAL NOT NULL, key TEXT NOT NULL,
+        headers BLOB NOT NULL, value BLOB)""",
     # `epoch` fences a stage's old owner. `missed` marks a group that had not read what has since expired.
     """CREATE TABLE positions (
         name TEXT NOT NULL, stream INTEGER NOT NULL, next INTEGER NOT NULL, joined REAL NOT NULL,

@@ -163,7 +163,13 @@ class Embedded:
             yield self
 
     async def run(self, stage: Stage, ready: Callable[[], None]) -> None:
-        await run_stage(self, self._store.folder, stage, ready)
+        # With no broker to do it, the last stage's worker keeps the log in order.
+        upkeep = asyncio.create_task(self._upkeep()) if stage.name == "publish" else None
+        try:
+            await run_stage(self, self._store.folder, stage, ready)
+        finally:
+            if upkeep:
+                upkeep.cancel()
 
     async def clean(self, now: float) -> None:
         """Apply retention and compaction as of `now`."""
@@ -171,12 +177,10 @@ class Embedded:
         while await self._store.write(lambda _: next(steps, False) is None):
             pass
 
-    async def upkeep(self, *, once: bool) -> None:
+    async def _upkeep(self) -> None:
         while True:
             try:
                 await self.clean(time.time())
             except PassingFault as fault:
                 logger.warning("retention and compaction will be tried again: %s", fault)
-            if once:
-                return
             await asyncio.sleep(CLEAN_SECONDS)

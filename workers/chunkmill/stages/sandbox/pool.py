@@ -90,7 +90,7 @@ class Sandbox:
         self._idle: list[_Child] = []
 
     async def run(self, job: Job) -> Outcome:
-        """Raises whichever of our errors the job does, or a `DocumentError` if it hangs, swells or crashes."""
+        """Raises any of our errors that the job does, or a `DocumentError` if it hangs, swells or dies."""
         async with self._seats:
             # One death may be an operator's or the kernel's doing. Two are the document's.
             with suppress(_Died):

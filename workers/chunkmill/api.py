@@ -1,0 +1,98 @@
+"""The Python API. The package exports these names; everything else is private."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
+from chunkmill.model.events import Chunk, Event
+from chunkmill.model.limits import Limits
+from chunkmill.ops.local_files import LocalFile
+from chunkmill.profiles import Choice, load_profile
+from chunkmill.stages.cutting import Order
+from chunkmill.stages.direct import run_stages
+
+StrPath = str | PathLike[str]
+
+
+def chunk_text(
+    text: str,
+    *,
+    format: Literal["markdown", "text", "html"] = "markdown",
+    profile: StrPath = "default",
+    max_tokens: int | None = None,
+    max_chunk_size: int | None = None,
+    document_id: str = "text",
+    enrich: bool = True,
+) -> list[Chunk]:
+    """Chunk a string.
+
+    Spans count code points in the document's text: `text` with `\\n` line ends and no BOM, or for HTML its
+    Markdown rendition. `profile` is a built-in name or a .toml file, and `max_tokens` or `max_chunk_size`
+    overrides its size. Without `enrich`, only the chunk stage runs: the same cuts, with less metadata.
+    """
+    if format not in ("markdown", "text", "html"):
+        raise SettingsError(f"format is `{format}`; choose from markdown, text, html")
+    try:
+        source = BytesIO(text.encode())
+    except UnicodeEncodeError as error:
+        cause = f"character {error.start} is half of a surrogate pair"
+        raise DocumentError(ErrorCode.UNDECODABLE, cause, document_id) from None
+    loaded = load_profile(profile, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
+    order = Order(document_id, loaded, "utf-8", {}, Limits(), format)
+    return [event for event in run_stages(source, order, enrich=enrich) if isinstance(event, Chunk)]
+
+
+def chunk_file(
+    path: StrPath,
+    *,
+    profile: StrPath = "default",
+    max_tokens: int | None = None,
+    max_chunk_size: int | None = None,
+    document_id: str | None = None,
+    enrich: bool = True,
+) -> list[Chunk]:
+    """Chunk a file of any kind that chunkmill reads, with the attributes in its .meta.json if it has one.
+
+    `document_id` is part of every key. It defaults to the path from the current folder, or for a file
+    outside that folder to its name. The other arguments are those of `chunk_text`.
+    """
+    file = LocalFile(Path(path), document_id) if document_id else LocalFile.under(Path(), Path(path))
+    loaded = load_profile(profile, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
+    events = file.events(Choice(loaded, loaded.encoding, {}), Limits(), enrich=enrich)
+    return [event for event in events if isinstance(event, Chunk)]
+
+
+async def subscribe(
+    topic: str = "chunks.validated",
+    *,
+    group: str | None = None,
+    follow: bool = True,
+    from_start: bool = False,
+    state: StrPath | None = None,
+    broker: str | None = None,
+    prefix: str | None = None,
+    config: StrPath | None = None,
+) -> AsyncGenerator[Event, None]:
+    """Yield a topic's committed events, from the embedded log in `state` or from Kafka at `broker`.
+
+    A `group` resumes where it left off and shares the partitions among its members. An event counts as
+    finished only when you ask for the next one, so after a crash or a `break` it comes again.
+    `RebuildRequired` means that the group was away for too long: empty your index and pass `from_start`.
+    What is not given here comes from CHUNKMILL_* variables and from `config` or chunkmill.toml.
+    """
+    from chunkmill.ops.following import subscribed, typed_events
+    from chunkmill.settings import load_settings
+
+    if state and broker:
+        raise SettingsError("give `state` for the embedded log or `broker` for Kafka, not both")
+    settings = load_settings(Path(config) if config else None, state=state, broker=broker, prefix=prefix)
+    async with (
+        subscribed(settings, topic, group, follow=follow, from_start=from_start) as subscription,
+        aclosing(typed_events(subscription)) as events,
+    ):
+        async for event in events:
+            yield event

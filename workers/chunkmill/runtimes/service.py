@@ -1,0 +1,149 @@
+"""Runs some or all of the stages in this process, and starts again any that dies."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from chunkmill import metrics
+from chunkmill.buckets import locate, open_bucket
+from chunkmill.buckets.contract import Bucket
+from chunkmill.model.errors import MissingLog, OutdatedWorker, PassingFault, SettingsError
+from chunkmill.model.topics import STAGE_SOURCES, stage_group
+from chunkmill.profiles import Router
+from chunkmill.runtimes import open_runtime
+from chunkmill.runtimes.contract import Runtime
+from chunkmill.runtimes.embedded import sole_service
+from chunkmill.settings import Settings
+from chunkmill.stages.chunk import ChunkStage, warm_up
+from chunkmill.stages.contract import Stage
+from chunkmill.stages.publish import Publish
+from chunkmill.stages.refine import REFINEMENTS, Refine
+from chunkmill.stages.sandbox import Sandbox
+from chunkmill.stages.watch import Scan, Watcher
+
+logger = logging.getLogger(__name__)
+
+STAGES = ("watch", *STAGE_SOURCES)
+DRAIN_POLL_SECONDS = 0.1
+LONGEST_DELAY = 30.0
+
+
+class Service:
+    def __init__(
+        self, settings: Settings, stages: Sequence[str], log: Runtime, router: Router, bucket: Bucket | None
+    ) -> None:
+        self.settings, self.log, self.router = settings, log, router
+        self.ready = dict.fromkeys(stages, False)
+        """Whether each of this process's stages has started and is running now."""
+        self._bucket = bucket
+        self._sandbox = Sandbox(settings.limits, settings.processes)
+
+    async def run(self) -> None:
+        """Until cancelled. Only a `SettingsError` ends it, since trying again cannot cure one."""
+        await self._beside(list(self.ready), asyncio.Event().wait)
+
+    async def drain(self) -> Scan:
+        """Announce what is in the bucket now, and return once every stage has dealt with it."""
+        scans: list[Scan] = []
+
+        async def announce_and_wait() -> None:
+            scans.append(await self._watcher().once())
+            for stage in STAGE_SOURCES:
+                while not await self._caught_up(stage):
+                    await asyncio.sleep(DRAIN_POLL_SECONDS)
+
+        self.ready.pop("watch", None)
+        await self._beside(list(self.ready), announce_and_wait)
+        return scans[0]
+
+    async def _caught_up(self, stage: str) -> bool:
+        for name in STAGE_SOURCES:
+            if metrics.REGISTRY.get_sample_value("chunkmill_paused_partitions", {"stage": name}):
+                raise OutdatedWorker(
+                    f"the {name} stage is paused (see above), so the bucket cannot be drained"
+                )
+        try:
+            backlogs = await self.log.backlog(stage_group(stage), STAGE_SOURCES[stage])
+        except PassingFault:
+            return False
+        return not any(backlog.events for backlog in backlogs)
+
+    async def _beside(self, stages: list[str], main: Callable[[], Awaitable[object]]) -> None:
+        """Run the stages for as long as `main` runs."""
+        tasks = [asyncio.ensure_future(main()), *(asyncio.create_task(self._keep(name)) for name in stages)]
+        warming = []
+        if {"chunk", *REFINEMENTS}.intersection(stages):
+            job = partial(warm_up, self.router.choose("").profile)
+            warming.append(asyncio.create_task(self._sandbox.warm(job)))
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in [*tasks, *warming]:
+                task.cancel()
+            await asyncio.gather(*tasks, *warming, return_exceptions=True)
+            await self._sandbox.close()
+
+    async def _keep(self, name: str) -> None:
+        def mark_ready() -> None:
+            self.ready[name] = True
+
+        delay = 0.5
+        while True:
+            began = time.monotonic()
+            try:
+                if name == "watch":
+                    await self._watcher().run(mark_ready)
+                else:
+                    await self.log.run(self._stage(name), mark_ready)
+            except SettingsError:
+                raise
+            except PassingFault as fault:
+                logger.warning("the %s stage starts again in %.1f s: %s", name, delay, fault)
+            except Exception:
+                logger.exception("the %s stage died and starts again in %.1f s", name, delay)
+            finally:
+                self.ready[name] = False
+            metrics.FAULTS.labels(name).inc()
+            delay = 0.5 if time.monotonic() - began > LONGEST_DELAY else delay
+            await asyncio.sleep(delay)
+            delay = min(delay * 2, LONGEST_DELAY)
+
+    def _watcher(self) -> Watcher:
+        assert self._bucket
+        return Watcher(self.log, self._bucket, self.router, self.settings)
+
+    def _stage(self, name: str) -> Stage:
+        limits = self.settings.limits
+        if name == "publish":
+            return Publish(self.log, self.settings)
+        if name in REFINEMENTS:
+            return Refine(name, self.router, self._sandbox, limits)
+        assert self._bucket
+        return ChunkStage(self._bucket, self.router, self._sandbox, limits, self.log.partitions)
+
+
+@asynccontextmanager
+async def open_service(settings: Settings, stages: Sequence[str] = STAGES) -> AsyncIterator[Service]:
+    """Checks the profiles, the bucket and the log, in that order, so that a mistake creates nothing."""
+    router = Router(settings)
+    location = locate(settings.bucket) if settings.bucket else None
+    reads_bucket = "watch" in stages or "chunk" in stages
+    no_bucket = SettingsError("no bucket is named; give one, or set `bucket` in chunkmill.toml")
+    async with AsyncExitStack() as stack:
+        try:
+            create = bool(location) or not reads_bucket
+            log = await stack.enter_async_context(open_runtime(settings, create=create, bucket=location))
+        except MissingLog:
+            raise no_bucket from None
+        if not settings.broker and set(stages) == set(STAGES):
+            stack.enter_context(sole_service(settings.state))
+        bucket = None
+        if reads_bucket:
+            if not (location := location or log.bucket):
+                raise no_bucket
+            bucket = await stack.enter_async_context(open_bucket(location, settings))
+        yield Service(settings, stages, log, router, bucket)
