@@ -1,0 +1,58 @@
+"""Opens a file as a document. A new format is one reader and one line in this table."""
+
+from collections.abc import Iterator
+from pkgutil import resolve_name
+from typing import BinaryIO
+
+from chunkmill.model.blocks import Block, Document
+from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
+from chunkmill.model.limits import Limits
+from chunkmill.readers.decoding import choose_encoding, decoded
+from chunkmill.readers.kinds import identify
+
+READERS = {
+    "markdown": "chunkmill.readers.markdown:read_markdown",
+    "text": "chunkmill.readers.plain:read_plain",
+    "html": "chunkmill.readers.html:read_html",
+    "docx": "chunkmill.readers.docx:read_docx",
+    "pdf": "chunkmill.readers.pdf:read_pdf",
+}
+BINARY_FORMATS = frozenset({"docx", "pdf"})
+"""Their readers are given the file. The others are given its decoded text, in pieces."""
+
+
+def open_document(
+    source: BinaryIO,
+    name: str,
+    *,
+    encoding: str | None = None,
+    format: str | None = None,
+    limits: Limits = Limits(),  # noqa: B008 (it is frozen)
+) -> Document:
+    """Find the kind and the encoding of `source`, which must be seekable and stay open.
+
+    Raises `NotADocument` for media and archives, and `DocumentError` for any other kind that we cannot read.
+    """
+    size = source.seek(0, 2)
+    if size > limits.file_bytes:
+        cause = f"it has {size:,} bytes, over the limit of {limits.file_bytes:,} (limits.file_bytes)"
+        raise DocumentError(ErrorCode.FILE_TOO_LARGE, cause)
+    kind = format or identify(source, name, encoding)
+    if kind not in READERS:
+        raise SettingsError(f"there is no format `{kind}`; choose from {', '.join(READERS)}")
+    if size == 0:
+        return Document(name, kind, lambda document: iter(()))
+    reader = resolve_name(READERS[kind])
+    if kind in BINARY_FORMATS:
+
+        def read(document: Document) -> Iterator[list[Block]]:
+            source.seek(0)
+            yield from reader(source, document, limits)
+
+        return Document(name, kind, read)
+    chosen = choose_encoding(source, encoding, html=kind == "html")
+    opened = Document(name, kind, lambda document: reader(decoded(source, chosen), document, limits))
+    opened.encoding = chosen.name
+    if chosen.doubt:
+        opened.warn("encoding_guessed", chosen.doubt)
+    return opened

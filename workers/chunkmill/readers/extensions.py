@@ -1,0 +1,34 @@
+"""What a file's name claims that it is."""
+
+MEDIA = "media"
+OTHER = "other"
+
+_EXTENSIONS = {
+    "markdown": "md markdown mdown mkd mkdn mdwn mdtxt mdtext mdx rmd qmd",
+    "text": "txt text asc",
+    "html": "html htm xhtml xht shtml",
+    "docx": "docx docm dotx dotm doc dot",
+    "pdf": "pdf",
+    MEDIA: (
+        "png apng jpg jpeg jpe jfif jp2 jxl gif webp avif heic heif bmp tif tiff ico icns svg svgz psd "
+        "emf wmf cr2 nef dng mp3 m4a m4b aac wav flac ogg oga opus wma aif aiff amr mid midi "
+        "mp4 m4v mov avi mkv webm wmv flv mpg mpeg 3gp ogv "
+        "zip tar gz tgz bz2 tbz2 xz txz zst lz lz4 7z rar cab iso dmg jar whl deb rpm"
+    ),
+    OTHER: (
+        "xls xlsx xlsm xlsb ods numbers ppt pptx odp odt pages rtf epub mobi ps eps msg eml mht mhtml "
+        "csv tsv json jsonl ndjson ipynb xml yaml yml toml ini sql db sqlite parquet "
+        "py js ts css java c h cpp cs go rs rb php sh bat ps1 exe dll so bin"
+    ),
+}
+CLAIMS = {extension: claim for claim, names in _EXTENSIONS.items() for extension in names.split()}
+
+
+def extension_of(path: str) -> str:
+    stem, _, extension = path.rpartition("/")[2].rpartition(".")
+    return extension.strip().lower() if stem else ""
+
+
+def claim_of(path: str) -> str | None:
+    """A format, `MEDIA`, `OTHER` for a kind that we know and do not read, or None."""
+    return CLAIMS.get(extension_of(path))

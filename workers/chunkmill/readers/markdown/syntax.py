@@ -1,0 +1,57 @@
+"""The patterns of Markdown's blocks.
+
+Repeats of a group are bounded, because the engine keeps a frame for each round. The scanner carries on
+where one stops.
+"""
+
+import re
+
+# A start of a line that can be nothing but text, whatever stands before it.
+_TEXT = (
+    r"(?:[^\s\-+*_#>=<|:`~0-9]|[*_]++\S|``?[^`\n]|[0-9]++(?![.)]\s)|\|[ \t|:-]*+\S|-++[^\s|:]"
+    r"|<(?:a|b|i|em|strong|code|span|su[bp])[ >][^<\n]*+<)"
+)
+# Most of any document: an ATX heading, or lines of text that may open a list item; then the blank lines.
+COMMON = re.compile(
+    rf"( *+)(?:((?:[-+*]|[0-9]{{1,9}}[.)]) {{1,4}})?{_TEXT}.*+\n(?: *+{_TEXT}.*+\n){{0,200}}"
+    r"|(#{1,6}) (.*+)\n)(\s*\n)?"
+)
+TABLE_ROWS = re.compile(rf"(?: {{0,3}}(?:\||{_TEXT}).*+\n){{0,500}}")
+INDENTED_LINES = re.compile(r"(?:(?:    |\t).*+\n|\n){0,500}")
+BLANK_LINES = re.compile(r"(?:\s*\n)?")
+
+# These see one line with its tabs expanded, from its first character that is not a space.
+NOT_SPACE = re.compile("[^ ]")
+QUOTE_MARK = re.compile(" {0,3}> ?")
+ITEM_MARK = re.compile(r"([-+*]|[0-9]{1,9}[.)])( +|$)")
+ATX_MARK = re.compile(r"#{1,6}(?= |$)")
+UNDERLINE = re.compile(r"(?:=++|-++) *+$")
+SEPARATOR = re.compile(r"(?:\* *+\* *+\*[* ]*+|- *+- *+-[- ]*+|_ *+_ *+_[_ ]*+)$")
+FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}+")
+LINK_DEFINITIONS = re.compile(r"""(?: {0,3}\[[^\[\]]++\]:\s*+\S++(?:\s++["'(].*["')])?[ \t]*+\n){0,500}""")
+
+_BLOCK_TAGS = (
+    "address|article|aside|base|basefont|blockquote|body|caption|center|col|colgroup|dd|details|dialog|dir|"
+    "div|dl|dt|fieldset|figcaption|figure|footer|form|frame|frameset|h[1-6]|head|header|hr|html|iframe|"
+    "legend|li|link|main|menu|menuitem|nav|noframes|ol|optgroup|option|p|param|search|section|summary|"
+    "table|tbody|td|tfoot|th|thead|title|tr|track|ul"
+)
+# How raw HTML opens, and what closes it. None stands for a blank line.
+HTML_BLOCKS = [
+    (re.compile(rf"</?(?:{_BLOCK_TAGS})(?= |/?>|$)", re.I), None),
+    (re.compile(r"<!--"), re.compile(r"-->")),
+    (
+        re.compile(r"<(?:script|pre|style|textarea)(?=[ >]|$)", re.I),
+        re.compile(r"</(?:script|pre|style|textarea)>", re.I),
+    ),
+    (re.compile(r"<\?"), re.compile(r"\?>")),
+    (re.compile(r"<!\[CDATA\["), re.compile(r"\]\]>")),
+    (re.compile(r"<![A-Za-z]"), re.compile(r">")),
+]
+_ATTRIBUTE = r""" ++[A-Za-z_:][\w.:-]*+(?: *+= *+(?:[^ "'=<>`]++|'[^']*+'|"[^"]*+"))?"""
+LONE_TAG = re.compile(
+    rf"(?:<[A-Za-z][A-Za-z0-9-]*+(?:{_ATTRIBUTE}){{0,200}} *+/?>|</[A-Za-z][A-Za-z0-9-]*+ *+>) *+$"
+)
+TABLE_OPENING = re.compile(r" *+(?:<[A-Za-z][^<>]*+> *+){0,6}?<table(?=[ >]|$)", re.I)
+TABLE_TAG = re.compile(r"<(/?)table(?=[\s>]|$)", re.I)
+TABLE_TAG_OR_BLANK_LINE = re.compile(r"</?[tT][aA][bB][lL][eE]|\n[^\S\n]*+\n")
