@@ -12,7 +12,7 @@ S3_SCHEME = "s3://"
 
 
 def locate(location: str) -> str:
-    """The one spelling of a bucket that a log records: an absolute path, or an s3:// URL with no final `/`."""
+    """The one spelling that a log records: an absolute path, or an s3:// URL with no final `/`."""
     if location.lower().startswith(S3_SCHEME):
         name, _, prefix = location[len(S3_SCHEME) :].partition("/")
         if not name:

@@ -173,7 +173,7 @@ class Folder:
         return descriptor
 
     def _read_whole(self, entry: Entry) -> bytes:
-        with open(self._open(entry), "rb") as file:
+        with os.fdopen(self._open(entry), "rb") as file:
             data = file.read(entry.size)
             _confirm(entry, file.fileno())
         return data

@@ -1,0 +1,5 @@
+"""The publish stage: keeps chunks.current and documents.status true."""
+
+from chunkmill.stages.publish.stage import Publish
+
+__all__ = ["Publish"]

@@ -1,0 +1,41 @@
+"""A mapping in a temporary file, for what would otherwise grow in memory with the bucket or a document."""
+
+import sqlite3
+import weakref
+from collections.abc import Iterator, MutableMapping
+
+CACHE_KILOBYTES = 512
+
+
+class Shelf(MutableMapping[str, str]):
+    """SQLite deletes a nameless database by itself, even if the process is killed."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self._database.close).atexit = False
+        # One endless transaction: nothing here needs to last, so nothing is written until the cache is full.
+        self._database.executescript(
+            f"""PRAGMA journal_mode = OFF; PRAGMA cache_size = -{CACHE_KILOBYTES};
+                CREATE TABLE shelf (key TEXT PRIMARY KEY, value TEXT); BEGIN"""
+        )
+
+    def __getitem__(self, key: str) -> str:
+        row = self._database.execute("SELECT value FROM shelf WHERE key = ?", (key,)).fetchone()
+        if row is None:
+            raise KeyError(key)
+        value: str = row[0]
+        return value
+
+    def __setitem__(self, key: str, value: str) -> None:
+        self._database.execute("INSERT OR REPLACE INTO shelf VALUES (?, ?)", (key, value))
+
+    def __delitem__(self, key: str) -> None:
+        if not self._database.execute("DELETE FROM shelf WHERE key = ?", (key,)).rowcount:
+            raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for (key,) in self._database.execute("SELECT key FROM shelf ORDER BY rowid"))
+
+    def __len__(self) -> int:
+        count: int = self._database.execute("SELECT count(*) FROM shelf").fetchone()[0]
+        return count

@@ -1,0 +1,110 @@
+"""Decides what each delivery from chunks.validated means for its document."""
+
+import asyncio
+import sqlite3
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass
+
+from chunkmill.model.codec import decode
+from chunkmill.model.errors import DocumentError, ErrorCode, PassingFault
+from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStarted, Notice
+from chunkmill.model.log import Log
+from chunkmill.model.messages import SUBJECT
+from chunkmill.model.runs import Run
+from chunkmill.model.spool import Spool
+from chunkmill.model.topics import CURRENT
+from chunkmill.settings import Settings
+from chunkmill.stages.contract import Delivery, Handler, Outcome
+from chunkmill.stages.failures import failure
+from chunkmill.stages.framing import check_framing
+from chunkmill.stages.publish.ledger import STAGE, Ledger, digest
+from chunkmill.stages.publish.revision import Revision
+
+INLINE_BYTES = 256 * 1024
+"""A few milliseconds of work. Below it, the hand-over to a thread would cost more than it spares."""
+INLINE_CHUNKS = 500
+
+
+class Publish:
+    name = STAGE
+
+    def __init__(self, log: Log, settings: Settings) -> None:
+        self._log = log
+
+    async def claim(self, partition: int, flush: Callable[[], Awaitable[None]]) -> Handler:
+        with _disk_faults():
+            return _Partition(self._log, partition, await Ledger.restore(self._log, partition), flush).handle
+
+
+@dataclass(frozen=True, slots=True)
+class _Partition:
+    log: Log
+    number: int
+    ledger: Ledger
+    flush: Callable[[], Awaitable[None]]
+
+    async def handle(self, delivery: Delivery) -> Outcome:
+        with _disk_faults():
+            return await self._handle(delivery)
+
+    async def _handle(self, delivery: Delivery) -> Outcome:
+        first, attributes = delivery.first, None
+        revision = Revision(self.ledger, first)
+        light = delivery.body.size < INLINE_BYTES and revision.live_chunks < INLINE_CHUNKS
+        try:
+            event = decode(first.value or b"")
+            if event and getattr(event, "document_id", None) != first.key:
+                raise DocumentError(ErrorCode.MALFORMED_EVENT, "an event's key is not its document id")
+            if event is None or revision.superseded:
+                return Outcome("passed")
+            if isinstance(event, DocumentRemoved):
+                return await _work(light, lambda: revision.remove(event))
+            if isinstance(event, DocumentFailed):
+                return await self._fail(revision, event, Outcome("passed"))
+            if not isinstance(event, DocumentStarted) or delivery.event_type != event.type:
+                raise DocumentError(
+                    ErrorCode.INCOMPLETE_RUN, f"a `{event.type}` event stands outside any run"
+                )
+            attributes = event.attributes
+            return await _work(
+                light, lambda: revision.publish(check_framing(Run.decode(delivery.frame, delivery.body)))
+            )
+        except DocumentError as error:
+            outcome = failure(STAGE, first, error, onward=None)
+            # Only a broken run is the document's failure. A stray event says nothing about it.
+            if delivery.event_type != "document.started" or not first.key or revision.superseded:
+                return outcome
+            notice = Notice(code=error.code.value, message=outcome.error_message or "")
+            failed = DocumentFailed(document_id=first.key, stage=STAGE, error=notice, attributes=attributes)
+            return await self._fail(revision, failed, outcome)
+
+    async def _fail(self, revision: Revision, event: DocumentFailed, outcome: Outcome) -> Outcome:
+        records = await self._live_records(event.document_id) if revision.needs_records(event) else None
+        return await _work(records is None, lambda: revision.fail(event, outcome, records))
+
+    async def _live_records(self, document_id: str) -> Spool[bytes]:
+        """Nothing but chunks.current still has the text of a last good version."""
+        await self.flush()
+        wanted = await asyncio.to_thread(self.ledger.digests, document_id)
+        records: Spool[bytes] = Spool()
+        async with aclosing(self.log.read(CURRENT, {self.number: 0})) as batches:
+            async for batch in batches:
+                for record in batch:
+                    ours = record.headers.get(SUBJECT) == document_id
+                    if ours and record.value and wanted.get(record.key) == digest(record.value):
+                        records.append(record.value, len(record.value))
+                        del wanted[record.key]
+        return records
+
+
+async def _work(light: bool, task: Callable[[], Outcome]) -> Outcome:
+    return task() if light else await asyncio.to_thread(task)
+
+
+@contextmanager
+def _disk_faults() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise PassingFault(f"cannot keep the publish stage's state in the temp folder: {error}") from error

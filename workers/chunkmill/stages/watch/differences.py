@@ -1,0 +1,148 @@
+"""Turns differences between the bucket and the watcher's memory into announcements."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+
+from chunkmill import metrics
+from chunkmill.buckets.contract import META_SUFFIX, Bucket
+from chunkmill.model.errors import DocumentError
+from chunkmill.model.events import DocumentArrived, DocumentRemoved
+from chunkmill.model.log import Announcer, Log
+from chunkmill.profiles import Router
+from chunkmill.settings.watch import WatchSettings
+from chunkmill.stages.publish.standings import outdated
+from chunkmill.stages.watch.clock import Clock
+from chunkmill.stages.watch.holding import Hold
+from chunkmill.stages.watch.memory import Announcement, Memory, announce
+from chunkmill.stages.watch.pacing import Pacer
+from chunkmill.stages.watch.reconciling import Reconciler
+from chunkmill.stages.watch.settling import Changes, Settling
+from chunkmill.stages.watch.survey import Listing, Sighting, Survey
+
+logger = logging.getLogger(__name__)
+
+FEW = 25
+"""So many edits at once are fresh work and go straight in. More are bulk work and are paced."""
+MANY = 200
+"""More paths than this are quicker to list than to look at one by one."""
+_IN_DOUBT = "?"
+"""Stands in the memory for a fingerprint that did not reach documents.status. It equals no file's."""
+
+
+class Differences:
+    """The work of one turn as the active watcher. `Watcher` decides when each step is taken."""
+
+    def __init__(
+        self,
+        log: Log,
+        announcer: Announcer,
+        memory: Memory,
+        bucket: Bucket,
+        router: Router,
+        settings: WatchSettings,
+        clock: Clock,
+    ) -> None:
+        self.settling = Settling(bucket, settings, clock)
+        self.pacer = Pacer(log, settings.outstanding)
+        self.arrivals = self.removals = 0
+        self._announcer = announcer
+        self._memory = memory
+        self._known = memory.fingerprints
+        self._router = router
+        self._settings = settings
+        self._survey = Survey(bucket, router)
+        self._reconciler = Reconciler(log, clock)
+        self._gap = ""
+
+    async def reconcile(self, *, report_outdated: bool) -> None:
+        """The next scan announces what this puts in doubt."""
+        again, standings = await self._reconciler.compare(await self._memory.catch_up())
+        if again:
+            logger.warning(f"{len(again):,} documents differ from documents.status and are announced again")
+            self._known.update(dict.fromkeys(again, _IN_DOUBT))
+        if report_outdated and (count := len(await asyncio.to_thread(outdated, standings, self._router))):
+            logger.warning(
+                f"{count:,} {'document is' if count == 1 else 'documents are'} out of date: the profile or "
+                "the release has changed. `chunkmill replay --outdated` reprocesses them."
+            )
+
+    async def scan(self, hold: Hold) -> Listing:
+        await self._memory.catch_up()
+        listing = await self._survey.everything()
+        present = listing.documents
+        for document_id in self.settling.waiting.keys() - present.keys():
+            self.settling.forget(document_id)
+        changes: Changes = {name: now for name, now in present.items() if self._is_news(name, now)}
+        gone = [name for name in self._known if name not in present and self._is_news(name, None)]
+        self._report_gap(listing)
+        if not listing.may_hide(gone):
+            newcomers = (present[name].fingerprint for name in changes if name not in self._known)
+            await self._admit(dict.fromkeys(hold.let_through(gone, self._known, newcomers)))
+        await self._admit(await self.settling.settled(changes, self._known))
+        metrics.LAST_SCAN.set_to_current_time()
+        for kind in ("documents", "skipped", "ignored"):
+            metrics.WATCHED_FILES.labels(kind).set(listing.counts[kind])
+        return listing
+
+    async def look_at(self, paths: Collection[str]) -> bool:
+        """Deal with single paths. False if it takes a scan to know what has happened."""
+        names = {path.removesuffix(META_SUFFIX) for path in paths}
+        names = {name for name in names if self._survey.kind_of(name) == "documents"}
+        if len(names) > MANY:
+            return False
+        try:
+            seen = dict(zip(names, await asyncio.gather(*map(self._survey.one, names)), strict=True))
+        except DocumentError:
+            return False
+        changes = {name: now for name, now in seen.items() if self._is_news(name, now)}
+        vanishing = sum(now is None for now in (self.settling.waiting | changes).values())
+        if vanishing >= self._settings.hold_documents:
+            return False
+        await self._admit(await self.settling.settled(changes, self._known))
+        # A folder that is moved away reports only itself.
+        folders = tuple(f"{path}/" for path in paths if not seen.get(path) and path not in self._known)
+        return not (folders and any(name.startswith(folders) for name in self._known))
+
+    async def send(self, events: list[Announcement]) -> None:
+        await announce(self._announcer, "watch", events)
+        for event in events:
+            self._memory.note(event)
+            self.arrivals += isinstance(event, DocumentArrived)
+            self.removals += isinstance(event, DocumentRemoved)
+
+    def _is_news(self, document_id: str, sighting: Sighting | None) -> bool:
+        """Also withdraws whatever was about to be said of the document and no longer holds."""
+        fingerprint = sighting and sighting.fingerprint
+        if queued := self.pacer.waiting(document_id):
+            if fingerprint == (queued.fingerprint if isinstance(queued, DocumentArrived) else None):
+                return False
+            self.pacer.discard(document_id)
+        if fingerprint == self._known.get(document_id):
+            self.settling.forget(document_id)
+            return False
+        return True
+
+    async def _admit(self, changes: Changes) -> None:
+        by_reason: dict[str, list[Announcement]] = {}
+        for document_id, sighting in changes.items():
+            event = self._announcement(document_id, sighting)
+            by_reason.setdefault(event.reason, []).append(event)
+        for events in by_reason.values():
+            if len(events) <= min(FEW, self._settings.outstanding):
+                await self.send(events)
+            else:
+                for event in events:
+                    self.pacer.add(event)
+
+    def _announcement(self, document_id: str, sighting: Sighting | None) -> Announcement:
+        if sighting is None:
+            return DocumentRemoved(document_id=document_id)
+        reason = {None: "found", _IN_DOUBT: "reconcile"}.get(self._known.get(document_id), "changed")
+        return DocumentArrived(document_id=document_id, fingerprint=sighting.fingerprint, reason=reason)
+
+    def _report_gap(self, listing: Listing) -> None:
+        gap = str(listing.unlisted or "")
+        if gap and gap != self._gap:
+            logger.warning("%s; while it hides known documents, a scan removes nothing", gap)
+        self._gap = gap

@@ -1,0 +1,158 @@
+"""When the watcher looks. A periodic scan is the truth, and the bucket's notifications only hurry it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from functools import cache
+
+from chunkmill import metrics
+from chunkmill.buckets.contract import Bucket
+from chunkmill.model.errors import OutdatedWorker, PassingFault
+from chunkmill.model.log import Announcer, Log
+from chunkmill.profiles import Router
+from chunkmill.settings import Settings
+from chunkmill.stages.watch.clock import Clock
+from chunkmill.stages.watch.differences import Differences
+from chunkmill.stages.watch.holding import Hold
+from chunkmill.stages.watch.memory import Memory
+from chunkmill.stages.watch.pacing import POLL_SECONDS
+
+logger = logging.getLogger(__name__)
+
+REST_PER_SCAN = 50
+"""Resting this many times as long as a scan took keeps an idle watcher at 2% of a core."""
+SHORTEST_REST, LONGEST_REST = 5.0, 3600.0
+FIRST_DELAY, LONGEST_DELAY = 0.5, 30.0
+STANDBY_SECONDS = 15.0
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    documents: int
+    announced: int
+    removed: int
+    skipped: int
+    held: int
+    unsettled: int
+    """Files that never stopped changing, and were left for another time."""
+
+
+class Watcher:
+    def __init__(
+        self, log: Log, bucket: Bucket, router: Router, settings: Settings, clock: Clock | None = None
+    ) -> None:
+        self._log = log
+        self._bucket = bucket
+        self._router = router
+        self._settings = settings.watch
+        self._clock = clock or Clock()
+        self._memory = Memory(log)
+        self._hold = Hold(self._settings)
+        self._wake = asyncio.Event()
+        self._hints: set[str] = set()
+        self._hurried = False
+        self._starting = True
+        self._delay = FIRST_DELAY
+
+    async def once(self) -> Scan:
+        """Announce all there is. With no fresh edit to make way for, nothing is paced."""
+        async with self._log.announcer() as announcer:
+            work, clock = self._differences(announcer), self._clock
+            await work.reconcile(report_outdated=True)
+            listing = await work.scan(self._hold)
+            await work.send(work.pacer.take_all())
+            give_up = clock.elapsed() + self._settings.open_seconds + self._settings.settle_seconds
+            overdue = False
+            while work.settling.waiting and not overdue:
+                await clock.wait(work.settling.next_look - clock.elapsed())
+                overdue = clock.elapsed() > give_up
+                if not await work.look_at(work.settling.take_due()):
+                    listing = await work.scan(self._hold)
+                await work.send(work.pacer.take_all())
+        for document_id in work.settling.waiting:
+            logger.warning("%s: still being written, so it is left for the next run", document_id)
+        return Scan(
+            documents=listing.counts["documents"],
+            announced=work.arrivals,
+            removed=work.removals,
+            skipped=listing.counts["skipped"],
+            held=len(self._hold.held),
+            unsettled=len(work.settling.waiting),
+        )
+
+    async def run(self, ready: Callable[[], None]) -> None:
+        """Watch until cancelled. `ready` is called after the first scan, or after a while of standing by."""
+        ready = cache(ready)
+        while True:
+            standing_by = asyncio.get_running_loop().call_later(STANDBY_SECONDS, _stand_by, ready)
+            try:
+                async with self._log.announcer() as announcer:
+                    standing_by.cancel()
+                    await self._watch(self._differences(announcer), ready)
+            except (PassingFault, OutdatedWorker, OSError) as fault:
+                logger.warning("watch will try again in %.1f s: %s", self._delay, fault)
+                metrics.FAULTS.labels("watch").inc()
+            finally:
+                standing_by.cancel()
+            await self._clock.wait(self._delay)
+            self._delay = min(self._delay * 2, LONGEST_DELAY)
+
+    def _differences(self, announcer: Announcer) -> Differences:
+        return Differences(
+            self._log, announcer, self._memory, self._bucket, self._router, self._settings, self._clock
+        )
+
+    async def _watch(self, work: Differences, ready: Callable[[], None]) -> None:
+        listener = asyncio.create_task(self._listen())
+        listener.add_done_callback(lambda _: self._wake.set())
+        clock = self._clock
+        scan_at = rested_at = reconcile_at = release_at = clock.elapsed()
+        try:
+            # Lets the notifications begin before the first scan, so that no change falls between the two.
+            await asyncio.sleep(0)
+            while True:
+                self._wake.clear()
+                if listener.done():
+                    listener.result()
+                if clock.elapsed() >= reconcile_at:
+                    await work.reconcile(report_outdated=self._starting)
+                    reconcile_at = clock.elapsed() + self._settings.reconcile_seconds
+                    self._starting, self._hurried = False, True
+                paths, self._hints = self._hints | work.settling.take_due(), set()
+                if (began := clock.elapsed()) >= (rested_at if self._hurried else scan_at):
+                    self._hurried = False
+                    await work.scan(self._hold)
+                    took = clock.elapsed() - began
+                    rest = self._rest_after(took)
+                    scan_at, rested_at = clock.elapsed() + rest, clock.elapsed() + min(took, rest)
+                    self._delay = FIRST_DELAY
+                    ready()
+                elif paths and not await work.look_at(paths):
+                    self._hurried = True
+                if work.pacer and clock.elapsed() >= release_at:
+                    await work.send(await work.pacer.take_allowed())
+                    release_at = clock.elapsed() + POLL_SECONDS
+                due = min(rested_at if self._hurried else scan_at, reconcile_at, work.settling.next_look)
+                await clock.wait((min(due, release_at) if work.pacer else due) - clock.elapsed(), self._wake)
+        finally:
+            listener.cancel()
+            await asyncio.wait([listener])
+
+    def _rest_after(self, took: float) -> float:
+        return self._settings.scan_seconds or min(max(took * REST_PER_SCAN, SHORTEST_REST), LONGEST_REST)
+
+    async def _listen(self) -> None:
+        async with aclosing(self._bucket.changes()) as changes:
+            async for paths in changes:
+                if paths is None:
+                    self._hurried = True
+                else:
+                    self._hints |= paths
+                self._wake.set()
+
+
+def _stand_by(ready: Callable[[], None]) -> None:
+    logger.info("another watcher is active; standing by")
+    ready()
