@@ -1,37 +1,24 @@
-"""Finds the structure of plain text."""
+"""Finds the structure of plain text: paragraphs, headings, lists, tables, footnotes and page breaks."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from chunkmill.model.blocks import Block, BlockKind, Document
+from chunkmill.model.blocks import Block, Document
 from chunkmill.model.limits import Limits
+from chunkmill.readers.plain.scanner import Scanner
+from chunkmill.readers.plain.window import Feed
 
-_BLOCK = re.compile(r"(?s).*?(?:\n\s*\n|[.?!:*]\n(?=[A-Z*])|\Z)")
+WINDOW_CHARS = 128 * 1024
+MOST_HELD_CHARS = 2 * 1024 * 1024
+"""A table or a run of blank lines that outgrows this goes on in another block, so memory stays bounded."""
 
 
 def read_plain(pieces: Iterable[str], document: Document, limits: Limits) -> Iterator[list[Block]]:
-    blocks, line = [], 1
-    for found in _BLOCK.finditer("".join(pieces)):
-        if text := found[0]:
-            block = Block(_kind(text.strip()), text, found.start(), line)
-            if block.kind is BlockKind.HEADING:
-                block.level, block.title = 1, " ".join(text.split())
-            elif block.kind is BlockKind.TABLE:
-                block.form = "plain"
-            blocks.append(block)
-            line += text.count("\n")
-    yield blocks
-
-
-def _kind(text: str) -> BlockKind:
-    if not text:
-        return BlockKind.BLANK
-    if text == "[[PAGE_BREAK]]":
-        return BlockKind.PAGE_BREAK
-    if not text.strip("* "):
-        return BlockKind.SEPARATOR
-    if "....." in text or ". . . . ." in text:
-        return BlockKind.TABLE
-    if len(text) < 70 and text.istitle() and text[-1].isalpha():
-        return BlockKind.HEADING
-    return BlockKind.PARAGRAPH
+    feed, scanner = Feed(pieces, limits), Scanner(limits)
+    held = ""
+    while not feed.ended:
+        # Doubling keeps the time linear while one long block stays open.
+        text = held + feed.take(max(WINDOW_CHARS, len(held)))
+        blocks = scanner.scan(text, to_end=feed.ended or len(text) > MOST_HELD_CHARS)
+        held = text[blocks[-1].end - blocks[0].start :] if blocks else text
+        if blocks:
+            yield blocks

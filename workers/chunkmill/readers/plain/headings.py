@@ -1,0 +1,190 @@
+"""The forms that a heading takes in plain text, tried in order."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from chunkmill.readers.plain.marks import ends_sentence, is_page_break, opening
+from chunkmill.readers.plain.paragraphs import PROSE_LINE, is_short
+from chunkmill.readers.plain.titles import LONGEST_TITLE, is_capitalised, is_phrase, is_title
+from chunkmill.readers.plain.window import Window
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    end: int
+    """The line after its last."""
+    title: str
+    level: int = 1
+    number: str = ""
+    explicit: bool = False
+    """Its markup states its level. The level of any other heading counts from the last explicit one."""
+
+
+_UNDERLINE_LEVELS = {"=": 1, "*": 1, "#": 1, "-": 2, "~": 3, "^": 4}
+_is_underline = re.compile(r"([=*#~^-])\1{2,}+").fullmatch
+_FENCED = re.compile(
+    r"(?P<marks>#{1,6}) +(?P<title>[^\s#].*?)[ #]*|(?P<signs>(?:= ?){1,6})(?P<words>\w[^=]*)[= ]+"
+)
+_DIVISION = re.compile(
+    r"(?i)(?P<number>(?:(?P<outer>part|book|volume|title)|chapter|article|(?P<inner>section|clause)"
+    r"|appendix|annex|annexure|schedule|exhibit)\s+"
+    r"(?:\d{1,3}(?:\.\d{1,3})*|(?-i:[IVXLC]{1,7}|[A-Z])|one|two|three|four|five|six|seven|eight|nine|ten))"
+    r"\b\s*[.:–—-]*\s*(?P<title>.*)"
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_NOT_A_HEADING = re.compile(
+    r"^(?:Dear|Hi|Hello|Sincerely|Regards|Yours|Best regards|Kind regards)\b"
+    r"|^(?:From|To|Cc|cc|Bcc|Date|Sent|Subject|Re|Sources?|Notes?|By|Name|Title|Signed|Signature|Tel|Fax):"
+    rf"|^(?:{_MONTH} \d\d?, ?|\d\d? {_MONTH},? |{_MONTH},? )\d{{4}}\b"
+    r"|^[^\w\"“‘'¿¡]|\d\d:\d\d|___|\.{4}|[@=|{}<>]|://|^\W*$"
+)
+
+
+def find_heading(window: Window, start: int, *, unmarked: bool) -> Heading | None:
+    """With `unmarked` false, only markup or a number can make a heading."""
+    if len(window.lines[start]) > LONGEST_TITLE:
+        return None
+    for rule in _MARKED:
+        if heading := rule(window, start):
+            return heading
+    return _unmarked(window, start) if unmarked else None
+
+
+def underlined(window: Window, start: int) -> Heading | None:
+    lines = window.lines
+    if _is_underline(lines[start]) and lines[start + 2] == lines[start]:
+        start += 1
+    title, rule = lines[start], lines[start + 1]
+    if not _is_underline(rule) or not any(map(str.isalpha, title)) or title[-1] in ".,;":
+        return None
+    if abs(len(rule) - len(title)) > 3 and not (is_title(title) or is_phrase(title)):
+        return None
+    label = opening(title)
+    number = label["label"].rstrip(".") if label and label["label"] else ""
+    return Heading(start + 2, title, _UNDERLINE_LEVELS[rule[0]], number, explicit=True)
+
+
+def _fenced(window: Window, start: int) -> Heading | None:
+    """`## Title` or `== Title ==`, but not one line of a longer comment."""
+    lines = window.lines
+    if lines[start][0] not in "#=" or not (found := _FENCED.fullmatch(lines[start])):
+        return None
+    if found["signs"]:
+        return Heading(start + 1, found["words"], found["signs"].count("="), explicit=True)
+    title = found["title"]
+    if lines[start + 1].startswith(found["marks"] + " ") or title[0].islower() or title[-1] in ".,;":
+        return None
+    return Heading(start + 1, title, len(found["marks"]), explicit=True)
+
+
+def _division(window: Window, start: int) -> Heading | None:
+    """`Chapter 3`, `ARTICLE IV - Fees`; a bare one takes its title from the next line."""
+    lines = window.lines
+    line, end = lines[start], start + 1
+    if line[0].islower() or not (found := _DIVISION.fullmatch(line)):
+        return None
+    if title := found["title"].removesuffix("."):
+        if not (is_title(title) or is_phrase(title)):
+            return None
+    elif is_title(lines[end]) and not _DIVISION.match(lines[end]) and not opening(lines[end]):
+        line, end = f"{line} {lines[end]}", end + 1
+    if not _stands_apart(window, end) or not _heads_text(window, end, stacked=2):
+        return None
+    if found["inner"]:
+        return Heading(end, line, found["number"].count(".") + 1, found["number"])
+    return Heading(end, line, 1 if found["outer"] else 2, found["number"], explicit=True)
+
+
+def _numbered(window: Window, start: int) -> Heading | None:
+    """`4.2 Late Payment` above its text. Among other short items it is an item of a list."""
+    lines = window.lines
+    line = lines[start]
+    if not (mark := opening(line)) or not (label := mark["label"]):
+        return None
+    words = line[mark.end() :].strip()
+    title = words.rstrip(".:")
+    if not (is_title(title) or is_phrase(words)) or _NOT_A_HEADING.search(title) or ". " in title:
+        return None
+    below = opening(lines[window.next_filled(start + 1)])
+    if below and below["label"] and _level(below["label"]) <= _level(label):
+        return None
+    if not _stands_apart(window, start + 1) or not _heads_text(window, start + 1, stacked=2):
+        return None
+    return Heading(start + 1, line, _level(label), label.rstrip("."))
+
+
+def _level(label: str) -> int:
+    label = label.rstrip(".")
+    if label[0] == "(" or label[0].islower():
+        return 3
+    return label.count(".") + 1
+
+
+def _unmarked(window: Window, start: int) -> Heading | None:
+    lines = window.lines
+    line, end = lines[start], start + 1
+    if len(line) >= PROSE_LINE and lines[end][:1].islower():
+        return None
+    if is_title(line) or (line[-1] == ":" and line.isupper() and len(line) < PROSE_LINE):
+        if _wraps(lines, start):
+            line, end = f"{line} {lines[end]}", end + 1
+    elif not is_phrase(line) or not _suits_phrase(window, start):
+        return None
+    if _NOT_A_HEADING.search(line) or opening(line) or sum(map(str.isalpha, line)) < 2:
+        return None
+    if _stands_apart(window, end) and _heads_text(window, end, stacked=1):
+        return Heading(end, line.removesuffix(":"))
+    return None
+
+
+def _wraps(lines: list[str], start: int) -> bool:
+    """The title fills its line and ends on the next."""
+    line, rest = lines[start], lines[start + 1]
+    if (
+        len(line) < PROSE_LINE
+        or not 0 < len(rest) < len(line)
+        or not is_title(f"{line} {rest}"[-LONGEST_TITLE:].lstrip())
+    ):
+        return False
+    return is_capitalised(rest) and not is_short(lines, start, max(map(len, lines[start + 2 : start + 6])))
+
+
+def _suits_phrase(window: Window, start: int) -> bool:
+    """Sentence case is weak evidence, so a whole line of prose must follow, and not as the same sentence."""
+    lines = window.lines
+    below = lines[window.next_filled(start + 1)]
+    if len(below) < PROSE_LINE:
+        return False
+    return not lines[start + 1] or len(below) > 3 * len(lines[start])
+
+
+def _stands_apart(window: Window, end: int) -> bool:
+    """The line before `end` was broken by the writer, not wrapped."""
+    lines = window.lines
+    if not lines[end] or end in window.tables or opening(lines[end]) or len(lines[end - 1]) < PROSE_LINE:
+        return True
+    return is_short(lines, end - 1, max(map(len, lines[end : end + 3])))
+
+
+def _heads_text(window: Window, end: int, *, stacked: int) -> bool:
+    """Prose, a list or a table follows, under at most `stacked` more headings."""
+    lines = window.lines
+    index = window.next_filled(end)
+    if is_page_break(lines[index]):
+        index = window.next_filled(index + 1)
+    line = lines[index]
+    if not line or index in window.tables:
+        return bool(line)
+    if mark := opening(line):
+        return mark.lastgroup in ("bullet", "dash", "label", "quote")
+    if line[0].islower() or not any(map(str.isalpha, line[:PROSE_LINE])):
+        return False
+    if len(line) >= PROSE_LINE or (ends_sentence(line) and not is_title(line)):
+        return True
+    if is_title(line) or _DIVISION.match(line):
+        return stacked > 0 and _heads_text(window, index + 1, stacked=stacked - 1)
+    return len(lines[index + 1]) >= PROSE_LINE or index > end and lines[index + 1][:1].islower()
+
+
+_MARKED: tuple[Callable[[Window, int], Heading | None], ...] = (underlined, _fenced, _division, _numbered)

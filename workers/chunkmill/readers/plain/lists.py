@@ -1,0 +1,58 @@
+"""Which marks open list items, and how the items nest."""
+
+import re
+
+_DIGITS = re.compile(r"\d+")
+_ROMAN = frozenset("ivx")
+
+
+class OpenLists:
+    """The lists that are open, outermost first. An item in a new style opens a list inside the last."""
+
+    def __init__(self) -> None:
+        self._styles: list[str] = []
+        self._last_letter = ""
+        self.margin = 0
+        """The indentation of the last item."""
+
+    @property
+    def depth(self) -> int:
+        return len(self._styles)
+
+    def close(self) -> None:
+        self._styles.clear()
+
+    def accepts(self, mark: str, words: str, *, introduced: bool) -> bool:
+        """False for an initial (`J. Smith`) or a decimal (`3.5 million`) at the start of a paragraph."""
+        if len(mark) == 2 and mark[0].isupper() and mark[1] == ".":
+            return mark[0] in "AI" or self._follows(mark[0])
+        if mark[0].isdigit() and mark[-1].isdigit() and mark.count(".") == 1:
+            return introduced or self.depth > 0 or not words[0].islower()
+        return True
+
+    def enter(self, mark: str, indent: int) -> int:
+        """Notes an item and returns its depth."""
+        style = self._style(mark, indent)
+        if style in self._styles:
+            del self._styles[self._styles.index(style) :]
+        self._styles.append(style)
+        self.margin = indent
+        return len(self._styles)
+
+    def _style(self, mark: str, indent: int) -> str:
+        if len(mark) == 1:
+            # The same bullet nests by indentation, which wavers by a column in text taken from a PDF.
+            return next(
+                (f"{mark}{near}" for near in (indent - 1, indent + 1) if f"{mark}{near}" in self._styles),
+                f"{mark}{indent}",
+            )
+        letters = mark.strip("().")
+        if not letters.isalpha():
+            return _DIGITS.sub("1", mark.rstrip("."))
+        if set(letters.lower()) <= _ROMAN and not self._follows(letters):
+            return mark.replace(letters, "i" if letters.islower() else "I")
+        self._last_letter = letters
+        return mark.replace(letters, "a" if letters.islower() else "A")
+
+    def _follows(self, letters: str) -> bool:
+        return len(letters) == len(self._last_letter) == 1 and ord(letters) == ord(self._last_letter) + 1

@@ -1,0 +1,225 @@
+"""Turns windows of lines into blocks, remembering what it needs of the blocks before."""
+
+import re
+from dataclasses import dataclass
+
+from chunkmill.model.blocks import Block, BlockKind
+from chunkmill.model.limits import Limits
+from chunkmill.readers.plain.headings import Heading, find_heading, underlined
+from chunkmill.readers.plain.lists import OpenLists
+from chunkmill.readers.plain.marks import ends_sentence, is_page_break, is_table_note, opening
+from chunkmill.readers.plain.paragraphs import MOST_LINES, paragraph_end, runs_on
+from chunkmill.readers.plain.tables import find_tables
+from chunkmill.readers.plain.window import Window
+from chunkmill.readers.rendition import check_block_size, check_depth
+from chunkmill.text.tables.plain.lines import UNITS, has_leader, is_rule, trailing_figures
+
+LOOK_AHEAD = 80
+"""No rule reads more lines than this past the end of a block."""
+
+_PROSE = (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.QUOTE)
+_INTERRUPTIONS = (BlockKind.FOOTNOTE, BlockKind.PAGE_BREAK, BlockKind.BLANK)
+
+
+@dataclass(slots=True)
+class Found:
+    """A block that a rule has recognised, which is kept only if the window reaches far enough past it."""
+
+    kind: BlockKind
+    end: int
+    continues: bool = False
+    mark: str = ""
+    heading: Heading | None = None
+
+
+class Scanner:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._offset = 0
+        self._line = 1
+        self._window = Window("")
+        self._lists = OpenLists()
+        self._previous: BlockKind | None = None
+        self._interrupted: BlockKind | None = None
+        """The kind of the last block that was not a footnote or a page break."""
+        self._last_prose = ""
+        """The last line of that block, if it was prose."""
+        self._unfinished = False
+        self._spaced = False
+        self._note_due = False
+        self._outer_level = 0
+        self._table_top = ""
+
+    def scan(self, text: str, *, to_end: bool) -> list[Block]:
+        """The blocks at the start of `text` that no later text can change, or with `to_end` all of them."""
+        window = self._window = Window(text)
+        window.tables = find_tables(window.lines, text)
+        stops = iter([*window.tables, window.count])
+        horizon = window.count if to_end else window.count - LOOK_AHEAD
+        blocks = []
+        start = position = 0
+        stop = next(stops)
+        while start < horizon:
+            while stop <= start:
+                stop = next(stops)
+            found = self._recognise(start, stop)
+            end = window.next_filled(found.end)
+            if end > horizon:
+                break
+            size = sum(map(len, window.raw[start:end])) + end - start
+            block = Block(found.kind, text[position : position + size], self._offset, self._line)
+            check_block_size(len(block.text), self._limits)
+            self._keep(block, found, start, end)
+            blocks.append(block)
+            self._offset += size
+            self._line += end - start
+            position += size
+            start = end
+        return blocks
+
+    def _recognise(self, start: int, stop: int) -> Found:
+        """`stop` is where the next table starts."""
+        window = self._window
+        line = window.lines[start]
+        if not line:
+            return Found(BlockKind.BLANK, start)
+        if start in window.tables:
+            return self._table(start)
+        if (mark := opening(line)) and (found := self._marked(mark, start, stop)):
+            return found
+        if self._interrupted is BlockKind.TABLE and is_table_note(line):
+            return Found(BlockKind.FOOTNOTE, self._item_end(start, stop))
+        over_page = self._previous in _INTERRUPTIONS
+        continues = self._unfinished or runs_on(self._last_prose, line, over_page=over_page)
+        if not continues and (
+            found := self._heading(start, stop, unmarked=not self._last_prose.endswith(","))
+        ):
+            return found
+        return Found(BlockKind.PARAGRAPH, paragraph_end(window, start, stop, spaced=self._spaced), continues)
+
+    def _marked(self, mark: re.Match[str], start: int, stop: int) -> Found | None:
+        lines = self._window.lines
+        match mark.lastgroup:
+            case "page":
+                end = start + 1
+                while is_page_break(lines[after := self._window.next_filled(end)]):
+                    end = after + 1
+                return Found(BlockKind.PAGE_BREAK, end)
+            case "separator":
+                return self._heading(start, stop, unmarked=False) or Found(BlockKind.SEPARATOR, start + 1)
+            case "quote":
+                last = min(stop, start + MOST_LINES)
+                end = next((at for at in range(start, last) if not lines[at].startswith(">")), last)
+                return Found(BlockKind.QUOTE, end, self._unfinished)
+            case "note":
+                return Found(BlockKind.FOOTNOTE, self._item_end(start, stop))
+        return self._item(mark, start, stop)
+
+    def _item(self, mark: re.Match[str], start: int, stop: int) -> Found | None:
+        line = mark.string
+        end = self._item_end(start, stop)
+        if self._is_note(line, end):
+            return Found(BlockKind.FOOTNOTE, end)
+        if mark.lastgroup == "label":
+            introduced = self._last_prose.endswith(":") or self._previous is BlockKind.HEADING
+            if not self._lists.accepts(mark[0], line[mark.end() :].lstrip(), introduced=introduced):
+                return None
+            # The last of several short items is followed by prose just as a heading is.
+            in_short_list = self._previous is BlockKind.LIST_ITEM and not ends_sentence(self._last_prose)
+            if not (in_short_list and len(self._last_prose) < 60) and (found := self._heading(start, stop)):
+                return found
+        return Found(BlockKind.LIST_ITEM, end, self._lists.depth > 0, mark[0])
+
+    def _item_end(self, start: int, stop: int) -> int:
+        return paragraph_end(self._window, start, stop, spaced=self._spaced, item=True)
+
+    def _is_note(self, line: str, end: int) -> bool:
+        """`* text` and `(1) text` are footnotes under a table; `* text` also at the foot of a page."""
+        if self._interrupted is BlockKind.TABLE and is_table_note(line):
+            return True
+        if line[0] != "*":
+            return False
+        if self._note_due or self._previous is BlockKind.FOOTNOTE:
+            return True
+        return not self._lists.depth and bool(
+            is_page_break(self._window.lines[self._window.next_filled(end)])
+        )
+
+    def _heading(self, start: int, stop: int, *, unmarked: bool = False) -> Found | None:
+        heading = find_heading(self._window, start, unmarked=unmarked)
+        if heading is None or heading.end > stop:
+            return None
+        return Found(BlockKind.HEADING, heading.end, heading=heading)
+
+    def _table(self, start: int) -> Found:
+        window = self._window
+        end = window.tables[start]
+        if heading := self._heading_above_table(start, end):
+            window.tables[window.next_filled(heading.end)] = end
+            return Found(BlockKind.HEADING, heading.end, heading=heading)
+        top = window.lines[start]
+        resumes = top == self._table_top or has_leader(top) or trailing_figures(top) > 1 or self._unfinished
+        is_next = self._previous is BlockKind.PAGE_BREAK or self._unfinished
+        return Found(BlockKind.TABLE, end, self._interrupted is BlockKind.TABLE and is_next and resumes)
+
+    def _heading_above_table(self, start: int, end: int) -> Heading | None:
+        """The top line of what looks like a table's header may be the heading of its section."""
+        window = self._window
+        line = window.lines[start]
+        if (
+            self._last_prose.endswith(":")
+            or UNITS.search(line)
+            or has_leader(line)
+            or line == self._table_top
+        ):
+            return None
+        heading = find_heading(window, start, unmarked=True)
+        if heading is None or (below := window.next_filled(heading.end)) + 1 >= end:
+            return None
+        is_set_off = below > heading.end
+        if heading.explicit or heading.number:
+            return heading if is_set_off or not underlined(window, start) or line.count("  ") == 0 else None
+        if "   " in line and self._previous not in (None, BlockKind.PAGE_BREAK):
+            return None
+        opens_page = self._previous in (None, BlockKind.BLANK, BlockKind.PAGE_BREAK) and len(line.split()) > 4
+        stands_alone = is_set_off and bool(window.lines[below + 1]) and not is_rule(window.lines[below])
+        return heading if opens_page or (stands_alone and self._previous is not BlockKind.HEADING) else None
+
+    def _keep(self, block: Block, found: Found, start: int, end: int) -> None:
+        """Fills in the block's details, and remembers what the rules need for the next."""
+        window, kind = self._window, found.kind
+        block.continues = found.continues
+        self._previous = kind
+        if kind in _INTERRUPTIONS:
+            self._note_due = self._note_due and kind is not BlockKind.FOOTNOTE
+            return
+        self._interrupted = kind
+        self._unfinished = found.end == end and (end == window.count or end - start == MOST_LINES)
+        self._last_prose = window.lines[found.end - 1] if kind in _PROSE else ""
+        self._note_due = self._note_due or self._last_prose.endswith((".*", ".”*", '."*'))
+        if not is_page_break(window.lines[end]):
+            self._spaced = end > found.end
+        if kind is BlockKind.LIST_ITEM:
+            block.depth = self._lists.enter(found.mark, window.indent(start))
+            block.number = found.mark.rstrip(".") if len(found.mark) > 1 else ""
+            check_depth(block.depth, self._limits)
+        elif self._lists.depth and kind is BlockKind.PARAGRAPH and self._is_in_item(found):
+            block.depth, block.continues = self._lists.depth, True
+        else:
+            self._lists.close()
+            if found.heading:
+                self._describe_heading(block, found.heading)
+            elif kind is BlockKind.TABLE:
+                block.form, self._table_top = "plain", window.lines[start]
+            elif kind is BlockKind.QUOTE:
+                block.depth = 1
+
+    def _is_in_item(self, paragraph: Found) -> bool:
+        return paragraph.continues or self._window.indent(paragraph.end - 1) > self._lists.margin + 1
+
+    def _describe_heading(self, block: Block, heading: Heading) -> None:
+        block.title, block.number = " ".join(heading.title.split()), heading.number
+        if heading.explicit:
+            block.level = self._outer_level = heading.level
+        else:
+            block.level = self._outer_level + heading.level

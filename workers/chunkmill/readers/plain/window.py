@@ -1,0 +1,83 @@
+"""The stretch of text that the reader looks at, as lines."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from chunkmill.model.limits import Limits
+from chunkmill.readers.plain.marks import PAGE_MARK
+from chunkmill.readers.rendition import check_block_size
+
+PADDING = 4
+"""Blank lines after the last, so that a rule may look a few lines ahead without a range check."""
+
+_is_page_number = re.compile(r"(?:[-–] ?|Page |[A-Z]-)?\d{1,4}(?: ?[-–])?").fullmatch
+
+
+class Feed:
+    """Hands out whole lines, at places that depend on the text alone and not on how it arrived."""
+
+    def __init__(self, pieces: Iterable[str], limits: Limits) -> None:
+        self.ended = False
+        self._pieces = iter(pieces)
+        self._limits = limits
+        self._piece = ""
+        self._position = 0
+
+    def take(self, chars: int) -> str:
+        """The next `chars` characters and the rest of the line that they end in."""
+        parts = []
+        while (end := self._piece.find("\n", self._position + max(chars, 0))) < 0:
+            parts.append(self._piece[self._position :])
+            chars -= len(parts[-1])
+            check_block_size(-chars, self._limits)
+            piece = next(self._pieces, None)
+            self._piece, self._position = piece or "", 0
+            if piece is None:
+                self.ended = True
+                return "".join(parts)
+        parts.append(self._piece[self._position : end + 1])
+        self._position = end + 1
+        return "".join(parts)
+
+
+class Window:
+    """`raw` holds the lines as written. The rules read `lines`, which are stripped and normalised, so that
+    trailing spaces, no-break spaces and decomposed accents cannot change what they decide.
+    """
+
+    __slots__ = ("_plain", "count", "lines", "raw", "tables")
+
+    def __init__(self, text: str) -> None:
+        self.raw = self._plain = text.split("\n")
+        if not text.isascii():
+            normal = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
+            if normal != text:
+                self._plain = normal.split("\n")
+        self.count = len(self.raw) - (not self.raw[-1])
+        self.lines = list(map(str.strip, self._plain)) + [""] * PADDING
+        self.tables: dict[int, int] = {}
+        """From the first line of each table to the line after its last."""
+        if "\f" in text:
+            self._mark_pages()
+
+    def indent(self, index: int) -> int:
+        line = self._plain[index].lstrip("\f")
+        margin = line[: len(line) - len(line.lstrip())]
+        return len(margin.expandtabs())
+
+    def next_filled(self, index: int) -> int:
+        """The first line from `index` on that is not blank, or `count`."""
+        lines, count = self.lines, self.count
+        while index < count and not lines[index]:
+            index += 1
+        return min(index, count)
+
+    def _mark_pages(self) -> None:
+        lines = self.lines
+        for index in [index for index, line in enumerate(self.raw) if "\f" in line]:
+            if not lines[index] or _is_page_number(lines[index]):
+                lines[index] = PAGE_MARK
+            above = next((at for at in range(index - 1, max(index - 5, -1), -1) if lines[at]), None)
+            if above is not None and _is_page_number(lines[above]):
+                lines[above] = PAGE_MARK

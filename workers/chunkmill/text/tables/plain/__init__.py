@@ -1,0 +1,166 @@
+"""Parses a plain-text table: leaders, aligned columns, bars, tabs, or bare rows of figures."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+
+from chunkmill.model.blocks import Table
+from chunkmill.text.tables.plain.grid import Grid
+from chunkmill.text.tables.plain.header import name_columns
+from chunkmill.text.tables.plain.lines import (
+    CURRENCIES,
+    UNITS,
+    WIDEST_ROW,
+    has_leader,
+    is_figure,
+    is_rule,
+    names_columns,
+    trailing_figures,
+)
+from chunkmill.text.tables.plain.rows import (
+    Cell,
+    Line,
+    Row,
+    delimited_cells,
+    figure_rows,
+    spaced_cells,
+    stacked_rows,
+)
+
+Splitter = Callable[[str], list[Cell]]
+
+_MOST_HEADER_LINES = 40
+
+
+def parse_plain(text: str) -> Table:
+    """Cells keep their printed text. A column that the header does not name is `Column N`."""
+    header, rows, split = _read(text)
+    if not rows:
+        return Table(["Column 1"], [], " ".join(text.split()))
+    grid = Grid(rows)
+    named = [line.text for line in header if not is_rule(line.text.strip())]
+    if split and split is not spaced_cells and named:
+        names = [cell.text for cell in split(named[-1])][: grid.width]
+        names, caption = [""] * (grid.width - len(names)) + names, " ".join(" ".join(named[:-1]).split())
+    elif _is_stacked(header):
+        names, caption = [""] * grid.width, " ".join(" ".join(named).split())
+    else:
+        names, caption = name_columns([line.text for line in header], grid)
+    return Table([name or f"Column {place}" for place, name in enumerate(names, 1)], grid.cells(), caption)
+
+
+def plain_layout(text: str) -> tuple[str, list[int]]:
+    """The header as written, and the offset at which each row starts."""
+    header, rows, _ = _read(text)
+    return (text[: rows[0].offset].strip("\n").rstrip() if header and rows else ""), [
+        row.offset for row in rows
+    ]
+
+
+def _read(text: str) -> tuple[list[Line], list[Row], Splitter | None]:
+    lines = _lines(text)
+    split = _splitter([line.text for line in lines if not is_rule(line.text.strip())])
+    if split in (None, spaced_cells):
+        lines = [line._replace(text=line.text.expandtabs()) for line in lines]
+    start = _body_start(lines, split)
+    header = lines[:start]
+    # A table that goes on over a page may repeat its header.
+    repeated = {line.text.strip() for line in header if not is_figure(line.text.strip())}
+    body = [
+        line for line in lines[start:] if not is_rule(words := line.text.strip()) and words not in repeated
+    ]
+    if not body:
+        return header, [], None
+    if split:
+        return header, [Row(line.offset, [], split(line.text)) for line in body], split
+    return header, stacked_rows(body) if _is_stacked(body) else figure_rows(body), None
+
+
+def _lines(text: str) -> list[Line]:
+    lines, offset = [], 0
+    written = text.split("\n")
+    for line, below in zip(written, [*written[1:], ""], strict=True):
+        if words := line.replace("\f", "").replace("\xa0", " ").rstrip():
+            lines.append(Line(unicodedata.normalize("NFC", words), offset, not below.strip()))
+        offset += len(line) + 1
+    return lines
+
+
+def _splitter(texts: list[str]) -> Splitter | None:
+    """What separates the cells, if the same thing does on most lines."""
+    if any(map(has_leader, texts)) and not any("|" in text for text in texts):
+        return None
+    for mark, split in _SPLITTERS:
+        counts = Counter(len(split(text)) for text in texts if mark in text.strip())
+        needed = 0.7 * len(texts)
+        if counts and (counts.total() if mark == "|" else counts.most_common(1)[0][1]) >= needed:
+            return split if counts.most_common(1)[0][0] > 1 else None
+    return None
+
+
+_SPLITTERS: tuple[tuple[str, Splitter], ...] = (
+    ("|", lambda text: delimited_cells(text, "|")),
+    ("\t", lambda text: delimited_cells(text, "\t")),
+    ("  ", spaced_cells),
+)
+
+
+def _is_stacked(lines: list[Line]) -> bool:
+    """Each cell is a paragraph of its own."""
+    lone = [line for line in lines if line.set_off and trailing_figures(line.text.strip()) < 2]
+    if len(lines) < 3 or 3 * len(lone) < 2 * len(lines):
+        return False
+    return not any(has_leader(line.text) and trailing_figures(line.text.strip()) for line in lone)
+
+
+def _body_start(lines: list[Line], split: Splitter | None) -> int:
+    texts = [line.text.strip() for line in lines[:_MOST_HEADER_LINES]]
+    if split:
+        top = next(
+            (index for index, text in enumerate(texts) if len(split(text)) > 1 and not is_rule(text)), 0
+        )
+        if split is not spaced_cells or not any(map(_is_row, texts)):
+            is_bare = all(cell.is_figure for cell in split(texts[top])[1:]) and not names_columns(texts[top])
+            return top if is_bare else top + 1
+    first = next(
+        (index for index, text in enumerate(texts) if _is_row(text) and not _is_name(texts, index)), 0
+    )
+    # Between the header and the first figures may stand a group's name or the start of a wrapped label.
+    closes = [index + 1 for index, text in enumerate(texts[:first]) if _closes_header(text)]
+    if closes and first - closes[-1] <= 3 and not any(map(_has_columns, texts[closes[-1] : first])):
+        if is_rule(texts[closes[-1] - 1]) or names_columns(texts[closes[-1] - 1]) or lines[first].set_off:
+            return closes[-1]
+    while first > 0 and texts[first - 1].endswith(":"):
+        first -= 1
+    is_lone_figure = first > 0 and is_figure(texts[first].lstrip(CURRENCIES + " "))
+    return first - 1 if is_lone_figure and not is_rule(texts[first - 1]) else first
+
+
+def _is_row(text: str) -> bool:
+    if len(text) > WIDEST_ROW or is_rule(text) or names_columns(text):
+        return False
+    return has_leader(text) or trailing_figures(text) > 0
+
+
+def _is_name(texts: list[str], index: int) -> bool:
+    """A header line may end in a number too, as `Year  Fund  S&P 500` does. Rows then have more of them."""
+    text = texts[index]
+    if (
+        has_leader(text)
+        or trailing_figures(text) > 1
+        or is_figure(text.lstrip(CURRENCIES + " ").split(" ")[0])
+    ):
+        return False
+    rows = [below for below in texts[index + 1 :] if _is_row(below)][:4]
+    fuller = [
+        row for row in rows if has_leader(row) or trailing_figures(row) > 1 or is_figure(row.split()[0])
+    ]
+    return 2 * len(fuller) >= len(rows) > 0
+
+
+def _closes_header(text: str) -> bool:
+    return bool(is_rule(text) or names_columns(text) or UNITS.fullmatch(text))
+
+
+def _has_columns(text: str) -> bool:
+    return len(spaced_cells(text)) > 1

@@ -1,0 +1,97 @@
+"""Puts the cells of uneven rows into columns."""
+
+from functools import lru_cache
+from itertools import combinations
+from statistics import median_low
+from typing import NamedTuple
+
+from chunkmill.text.tables.plain.lines import CURRENCIES
+from chunkmill.text.tables.plain.rows import Cell, Row
+
+_WIDEST_SEARCH = 8
+"""A short row of a wider table is filled from the left."""
+_SAMPLE_ROWS = 50
+
+
+class Shape(NamedTuple):
+    """What a column's cells have in common."""
+
+    is_figure: bool
+    has_point: bool
+    is_percent: bool
+    digits: int
+    end: int
+
+
+class Grid:
+    def __init__(self, rows: list[Row]) -> None:
+        self.labels = max(len(row.label) for row in rows)
+        self.values = max(len(row.values) for row in rows)
+        self._rows = rows
+        full = [row.values for row in rows if len(row.values) == self.values][:_SAMPLE_ROWS]
+        columns = list(zip(*full, strict=True))
+        self.spans = [
+            (median_low(c.start for c in cells), median_low(c.end for c in cells)) for cells in columns
+        ]
+        """Where each column of values stands on the page."""
+        self.is_aligned = (
+            len(full) > 1
+            and all(
+                3 * sum(cell.start == start or abs(cell.end - end) <= 1 for cell in cells) >= 2 * len(cells)
+                for cells, (start, end) in zip(columns, self.spans, strict=True)
+            )
+            and any(b.start - a.end > 1 for cells in full for a, b in zip(cells, cells[1:], strict=False))
+        )
+        self._shapes = tuple(
+            Shape(*map(median_low, zip(*map(self._shape, cells), strict=True))) for cells in columns
+        )
+
+    @property
+    def width(self) -> int:
+        return self.labels + self.values
+
+    def cells(self) -> list[list[str]]:
+        return [
+            [""] * (self.labels - len(row.label))
+            + [cell.text for cell in row.label]
+            + self._placed(row.values)
+            for row in self._rows
+        ]
+
+    def _placed(self, cells: list[Cell]) -> list[str]:
+        places: tuple[int, ...] | range = range(len(cells))
+        if 0 < len(cells) < self.values <= _WIDEST_SEARCH:
+            places = _best_places(tuple(map(self._shape, cells)), self._shapes)
+        texts = [""] * self.values
+        for place, cell in zip(places, cells, strict=True):
+            texts[place] = cell.text
+        return texts
+
+    def _shape(self, cell: Cell) -> Shape:
+        if self.is_aligned:
+            return Shape(False, False, False, 0, cell.end)
+        whole = cell.text.lstrip(CURRENCIES).partition(".")[0]
+        return Shape(cell.is_figure, "." in cell.text, "%" in cell.text, sum(map(str.isdigit, whole)), 0)
+
+
+@lru_cache(maxsize=1024)
+def _best_places(cells: tuple[Shape, ...], columns: tuple[Shape, ...]) -> tuple[int, ...]:
+    """The columns that the cells stand under or, where spacing is lost, look most like. Ties go left."""
+
+    def misfit(places: tuple[int, ...]) -> float:
+        holes = places[-1] - places[0] + 1 - len(places)
+        return holes / 2 + sum(
+            _distance(cell, columns[place]) for cell, place in zip(cells, places, strict=True)
+        )
+
+    return min(combinations(range(len(columns)), len(cells)), key=misfit)
+
+
+def _distance(cell: Shape, column: Shape) -> float:
+    return (
+        8 * (cell.is_figure != column.is_figure)
+        + 2 * (cell.has_point != column.has_point)
+        + (cell.is_percent != column.is_percent)
+        + max(abs(cell.digits - column.digits) - 1, 0) / 2
+        + abs(cell.end - column.end)
+    )

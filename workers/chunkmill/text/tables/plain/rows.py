@@ -1,0 +1,167 @@
+"""Splits the body of a plain-text table into rows of cells."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from chunkmill.text.tables.plain.lines import CURRENCIES, FIGURE, LEADER, is_figure, is_year
+
+
+class Line(NamedTuple):
+    text: str
+    """With its indentation, and with tabs expanded where they do not separate cells."""
+    offset: int
+    set_off: bool
+    """A blank line follows."""
+
+
+class Cell(NamedTuple):
+    text: str
+    start: int
+    end: int
+    """Columns on the page, not offsets in the text."""
+    is_figure: bool = False
+
+
+@dataclass(slots=True)
+class Row:
+    offset: int
+    label: list[Cell]
+    """No cell for an unlabelled total, one for a label, two for a count and a label."""
+    values: list[Cell]
+
+
+_TOKEN = re.compile(
+    rf"(?P<leader>{LEADER.pattern})"
+    # A currency sign may stand apart, and text taken from a PDF splits `.5` and `N.A.` after the dot.
+    rf"|(?P<figure>(?:[{CURRENCIES}]\s*)?(?:\d+ \d/\d+%?|\(?\. \d+%?\)?%?|N\. A\.|{FIGURE}))(?=\s|$|\.\.\.)"
+    r"|(?P<word>(?:[^\s.…]|\.(?! ?\. ?\.)|…(?!…))+|\S)"
+)
+_DETACHED_SIGN = re.compile(rf"(?<=[{CURRENCIES}])\s+(?=[\d(.-])")
+_SPACED_CELL = re.compile(rf"(?:[{CURRENCIES}]\s+(?=[\d(.]))?\S+(?: \S+)*")
+
+
+def spaced_cells(text: str) -> list[Cell]:
+    """The cells of a line whose columns are two or more spaces apart."""
+    return [_cell(found[0], *found.span()) for found in _SPACED_CELL.finditer(text)]
+
+
+def delimited_cells(text: str, delimiter: str) -> list[Cell]:
+    parts = text.strip().strip("|").split("|") if delimiter == "|" else text.strip(" ").split(delimiter)
+    return [_cell(part.strip(), place, place) for place, part in enumerate(parts)]
+
+
+def _cell(text: str, start: int, end: int) -> Cell:
+    text = _DETACHED_SIGN.sub("", text)
+    return Cell(text, start, end, bool(is_figure(text)))
+
+
+def figure_rows(lines: list[Line]) -> list[Row]:
+    """Rows of the kind `label, leader, figures`, where the label may wrap and the leader may be missing."""
+    rows: list[Row] = []
+    wrapped: Row | None = None
+    for line in lines:
+        row, is_whole = _split(line)
+        if wrapped and row.label:
+            row.offset, row.label = wrapped.offset, wrapped.label + row.label
+        elif wrapped:
+            row.offset, row.label = wrapped.offset, wrapped.label
+        wrapped = None
+        if is_whole or line.text.endswith(":") or line.set_off:
+            rows.append(row)
+        else:
+            wrapped = row
+    rows += [wrapped] if wrapped else []
+    _settle_labels(rows)
+    return rows
+
+
+def _split(line: Line) -> tuple[Row, bool]:
+    """The line as a row with one label cell for each word, and whether the row ends on this line."""
+    tokens = [
+        Cell(
+            _DETACHED_SIGN.sub("", found[0]) if found.lastgroup != "leader" else "",
+            *found.span(),
+            found.lastgroup == "figure",
+        )
+        for found in _TOKEN.finditer(line.text)
+    ]
+    leader = next((place for place, token in enumerate(tokens) if not token.text), None)
+    if leader is not None:
+        return Row(line.offset, tokens[:leader], _phrases(tokens[leader:])), True
+    if not tokens[-1].is_figure:
+        return Row(line.offset, tokens, []), False
+    if is_year(tokens[0].text) and len(tokens) > 1:
+        cut = 2 if tokens[1].text[0] == "(" and not tokens[1].is_figure else 1
+    else:
+        cut = next((place + 1 for place in reversed(range(len(tokens))) if not tokens[place].is_figure), 0)
+    return Row(line.offset, tokens[:cut], _phrases(tokens[cut:])), True
+
+
+def _phrases(tokens: list[Cell]) -> list[Cell]:
+    """Each figure is a cell, and so is each run of words."""
+    cells: list[Cell] = []
+    is_open = False
+    for token in tokens:
+        is_word = bool(token.text) and not token.is_figure
+        if is_word and is_open:
+            cells[-1] = _joined([cells[-1], token])
+        elif token.text:
+            cells.append(token)
+        is_open = is_word
+    return cells
+
+
+def _joined(cells: list[Cell]) -> Cell:
+    return Cell(" ".join(cell.text for cell in cells), cells[0].start, cells[-1].end)
+
+
+def _settle_labels(rows: list[Row]) -> None:
+    """Uses the table as a whole to decide which figures belong to labels, and joins each label's words."""
+    labelled = [row for row in rows if row.label and row.values]
+    if not labelled:
+        for row in rows:
+            if len(row.values) > 1:
+                row.label = [row.values.pop(0)]
+    usual = Counter(len(row.values) for row in labelled).most_common(1)[0][0] if labelled else 0
+    is_steady = 3 * sum(len(row.values) == usual for row in labelled) >= 2 * len(labelled)
+    has_counts = 2 * sum(_has_count(row) for row in labelled) > len(labelled)
+    for row in rows:
+        # `S&P 500  12.1  9.8`: the first figure is part of the name.
+        if is_steady and usual and len(row.values) == usual + 1 and _adjoins_label(row):
+            row.label.append(row.values.pop(0))
+        if has_counts and _has_count(row):
+            row.label = [row.label[0], _joined(row.label[1:])]
+        elif row.label:
+            row.label = [_joined(row.label)]
+
+
+def _has_count(row: Row) -> bool:
+    label = row.label
+    return len(label) > 1 and label[0].is_figure and not is_year(label[0].text)
+
+
+def _adjoins_label(row: Row) -> bool:
+    first = row.values[0]
+    return not row.label or (first.start == row.label[-1].end + 1 and first.text.replace("-", "").isdigit())
+
+
+def stacked_rows(lines: list[Line]) -> list[Row]:
+    """Rows of a table that was saved with each cell as a paragraph: a label, then the figures under it.
+
+    Where figures come before the first label, nothing says which row they belong to, so each is a row.
+    """
+    cells = [_cell(" ".join(LEADER.sub("", line.text).split()).rstrip(" ."), 0, 0) for line in lines]
+    rows: list[Row] = []
+    for line, cell in zip(lines, cells, strict=True):
+        if cell.is_figure and rows:
+            rows[-1].values.append(cell)
+        else:
+            rows.append(Row(line.offset, [cell], []))
+    if cells[0].is_figure or any(len(row.values) > _MOST_STACKED_VALUES for row in rows):
+        return [Row(line.offset, [cell], []) for line, cell in zip(lines, cells, strict=True)]
+    return rows
+
+
+_MOST_STACKED_VALUES = 8
