@@ -77,7 +77,8 @@ def _is_end(text: str, at: int, start: int) -> bool:
         return following is not None and following[1] in _FIRST_WORDS
     if text[start].islower():
         # Text without capitals has sentences too, but a short word here is more likely an abbreviation.
-        return text[at + 1].isspace() and (not word or (len(word) > 4 and word[-1] != "."))
+        in_ellipsis = "." in text[max(0, at - 2) : at]
+        return text[at + 1].isspace() and not in_ellipsis and (not word or len(word) > 4)
     return not _is_list_number(word, text, at)
 
 

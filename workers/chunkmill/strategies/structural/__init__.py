@@ -1,0 +1,74 @@
+"""Any document: a token budget, whole blocks, and boundaries that survive edits.
+
+blocks ─ Piecer ─▶ pieces that fit ─ Packer ─▶ candidates ─ Drafter ─▶ chunks
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from chunkmill.enrichment import Enricher, EnrichmentOptions
+from chunkmill.model.blocks import Document, Table
+from chunkmill.model.chunks import Draft
+from chunkmill.model.codec import encode
+from chunkmill.model.events import Chunk
+from chunkmill.model.findings import Findings
+from chunkmill.model.runs import Run
+from chunkmill.strategies.contract import Label, Measure, Strategy, StrategyOptions
+from chunkmill.strategies.structural.checks import budgeted_tokens, checked
+from chunkmill.strategies.structural.contexts import Contexts
+from chunkmill.strategies.structural.drafts import Drafter
+from chunkmill.strategies.structural.enriching import enriched, table_of
+from chunkmill.strategies.structural.packing import Packer
+from chunkmill.strategies.structural.pieces import Piecer
+from chunkmill.strategies.structural.record import StructuralRecord
+from chunkmill.strategies.structural.sizes import Sizes, with_budget
+from chunkmill.text.budgets import load_ruler
+
+
+class StructuralOptions(StrategyOptions):
+    sizes: Sizes = Sizes()
+    enrichment: EnrichmentOptions = EnrichmentOptions()
+
+
+class Structural(Strategy[StructuralOptions]):
+    options_model = StructuralOptions
+    record_model = StructuralRecord
+
+    def __init__(self, options: StructuralOptions) -> None:
+        super().__init__(options)
+        self._ruler = load_ruler(options.sizes.tokenizer)
+        self._enricher = Enricher(options.enrichment) if options.enrichment.enabled else None
+
+    @classmethod
+    def resize(cls, sizes: dict[str, Any], flag: str, value: int) -> dict[str, Any] | None:
+        return with_budget(sizes, value) if flag == "max_tokens" else None
+
+    def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
+        sizes, ruler = self.options.sizes, self._ruler
+        contexts = Contexts(sizes, ruler)
+        pieces = Piecer(sizes, ruler, contexts).pieces(document.batches())
+        return map(Drafter(sizes, ruler).draft, Packer(sizes, ruler, contexts).pack(pieces))
+
+    def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:
+        return enriched(run, self._enricher, findings)
+
+    def check(self, run: Run, findings: Findings) -> Iterator[Chunk]:
+        return checked(run)
+
+    def export(self, runs: Iterable[Run]) -> Iterator[bytes]:
+        """An array of the chunk events, one on each line."""
+        yield b"["
+        for number, chunk in enumerate(chunk for run in runs for chunk in run.chunks()):
+            yield (b",\n" if number else b"\n") + encode(chunk)
+        yield b"\n]\n"
+
+    def label(self, chunk: Chunk) -> Label:
+        kind = "table" if chunk.chunk["metadata"]["tables"] else "text"
+        return Label(id=chunk.key, title=chunk.heading_path[-1] if chunk.heading_path else "", type=kind)
+
+    def measure(self, chunk: Chunk) -> Measure:
+        return Measure(budgeted_tokens(chunk, self._ruler), self.options.sizes.max_tokens, "tokens")
+
+    def tables(self, chunk: Chunk) -> list[Table]:
+        mentions = chunk.chunk["metadata"]["tables"]
+        return [table_of(mention, chunk.content) for mention in mentions if mention["whole"]]

@@ -1,0 +1,50 @@
+"""Fills in a structural chunk's metadata."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from chunkmill.enrichment import Enricher, SectionIndex, find_links, find_years
+from chunkmill.model.blocks import Table
+from chunkmill.model.events import Chunk
+from chunkmill.model.findings import Findings
+from chunkmill.model.runs import Run
+from chunkmill.text.tables import parse_table
+
+# The index is the one thing here that would grow with the document.
+INDEXED_SECTIONS = 20_000
+
+
+def enriched(run: Run, enricher: Enricher | None, findings: Findings) -> Iterator[Chunk]:
+    index = _section_index(run, findings)
+    cast = enricher.cast(chunk.content for chunk in run.chunks()) if enricher else None
+    for chunk in run.chunks():
+        content, metadata = chunk.content, chunk.chunk["metadata"]
+        for mention in metadata["tables"]:
+            if mention["whole"]:
+                table = table_of(mention, content)
+                mention.update(columns=table.columns, row_count=len(table.rows))
+        targets = index.references(content, chunk.index)
+        metadata["years"] = find_years(content)
+        metadata["links"] = find_links(content)
+        metadata["references"] = [path for path in map(list, targets) if path != chunk.heading_path]
+        if enricher:
+            metadata.update(enricher.describe(content, cast).labels())
+        chunk.chunk = {"chunk_id": chunk.key, "content": content, "metadata": metadata}
+        yield chunk
+
+
+def table_of(mention: dict[str, Any], content: str) -> Table:
+    return parse_table(content[mention["start"] : mention["end"]], mention["form"])
+
+
+def _section_index(run: Run, findings: Findings) -> SectionIndex[tuple[str, ...]]:
+    index: SectionIndex[tuple[str, ...]] = SectionIndex()
+    sections = ((path, chunk.index) for chunk in run.chunks() for path in chunk.chunk["metadata"]["sections"])
+    for path, position in islice(sections, INDEXED_SECTIONS):
+        index.add(path[-1], tuple(path), position)
+    if next(sections, None):
+        findings.warn(
+            "many_sections", f"references are found to the first {INDEXED_SECTIONS:,} sections only"
+        )
+    return index

@@ -1,0 +1,44 @@
+"""The `[sizes]` table of a structural profile."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from chunkmill.text.tokens import CL100K
+
+USUAL_MIN_TOKENS = 128
+
+
+class Sizes(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    max_tokens: int = Field(512, ge=16, description="The budget for context, a blank line and content.")
+    min_tokens: int = Field(USUAL_MIN_TOKENS, ge=0, description="A heading ends a chunk of this size.")
+    overlap_tokens: int = Field(0, ge=0, description="How much of the chunk before it a chunk may repeat.")
+    tokenizer: str = Field(CL100K, min_length=1, description="What these sizes are counted in.")
+
+    @property
+    def context_tokens(self) -> int:
+        return self.max_tokens // 4
+
+    @model_validator(mode="before")
+    @classmethod
+    def _minimum_follows_the_budget(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(values.get("max_tokens"), int):
+            return {"min_tokens": min(USUAL_MIN_TOKENS, max(0, values["max_tokens"] // 4)), **values}
+        return values
+
+    @model_validator(mode="after")
+    def _leaves_room(self) -> Self:
+        if self.min_tokens >= self.max_tokens:
+            raise ValueError(f"min_tokens ({self.min_tokens}) must be below max_tokens ({self.max_tokens})")
+        if self.overlap_tokens > self.max_tokens // 2:
+            raise ValueError(f"overlap_tokens may be half of max_tokens ({self.max_tokens // 2}) at most")
+        return self
+
+
+def with_budget(sizes: dict[str, Any], max_tokens: int) -> dict[str, Any]:
+    """A smaller budget takes the minimum and the overlap down with it, in proportion."""
+    share = min(1, max(0, max_tokens) / sizes["max_tokens"])
+    scaled = {name: int(sizes[name] * share) for name in ("min_tokens", "overlap_tokens")}
+    return {**sizes, **scaled, "max_tokens": max_tokens}
