@@ -12,6 +12,7 @@ DEEPEST_MARKDOWN_HEADING = 6
 INDENT = "  "
 
 _BACKTICKS = re.compile("`{3,}")
+_NOTE_MARK = re.compile(r"(?<=.)\[\^\w{1,9}\]")
 
 
 class Rendition:
@@ -42,7 +43,7 @@ class Rendition:
         """`label` is the number as printed, such as `7.` or `Schedule 2`, and is not part of `text`."""
         if title := _one_line(f"{label} {text}"):
             block = self._add(BlockKind.HEADING, f"{'#' * min(level, DEEPEST_MARKDOWN_HEADING)} {title}")
-            block.level, block.title, block.number = level, title, label.rstrip(".")
+            block.level, block.title, block.number = level, _NOTE_MARK.sub("", title), label.rstrip(".")
 
     def paragraph(self, text: str, *, depth: int = 0, continues: bool = False) -> None:
         if text := _lines(text):

@@ -1,0 +1,46 @@
+"""Word files, in two steps: parse the body once into a spool, then write it out knowing all its styles."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from chunkmill.model.blocks import Block, Document
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.limits import Limits
+from chunkmill.model.spool import Spool
+from chunkmill.readers.docx.headings import Census
+from chunkmill.readers.docx.items import Item
+from chunkmill.readers.docx.notes import Notes
+from chunkmill.readers.docx.numbering import Numbering
+from chunkmill.readers.docx.package import Package
+from chunkmill.readers.docx.story import Story
+from chunkmill.readers.docx.styles import Styles
+from chunkmill.readers.docx.writing import Writer
+
+ITEM_OVERHEAD = 100
+
+
+def read_docx(source: BinaryIO, document: Document, limits: Limits) -> Iterator[list[Block]]:
+    package, census = Package(source, limits), Census()
+    items: Spool[Item] = Spool()
+    try:
+        for item in _items(package, document):
+            census.count(item)
+            items.append(item, item.chars + ITEM_OVERHEAD)
+    except RecursionError:
+        raise DocumentError(ErrorCode.NESTED_TOO_DEEP, "its content is nested too deep to read") from None
+    document.title = census.title or package.title()
+    yield from Writer(census, limits).write(items)
+
+
+def _items(package: Package, document: Document) -> Iterator[Item]:
+    main = package.main()
+    styles = Styles(package.related("styles"))
+    numbering = Numbering(package.related("numbering"), styles)
+    with Notes() as notes:
+        for kind in ("footnote", "endnote"):
+            if part := package.related(f"{kind}s"):
+                story = Story(part, package, styles, numbering, notes, document)
+                for identifier, text in story.notes(kind):
+                    notes.add(kind, identifier, text)
+        numbering.reset()
+        yield from Story(main, package, styles, numbering, notes, document).body()

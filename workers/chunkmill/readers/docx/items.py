@@ -1,0 +1,106 @@
+"""What the body of a Word file is parsed into, before anything is known to be a heading."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Role(Enum):
+    """What a style's name says that its paragraphs are."""
+
+    NONE = auto()
+    TITLE = auto()
+    BUILT_IN_HEADING = auto()
+    HEADING = auto()
+    NOT_HEADING = auto()
+    CONTENTS = auto()
+    CODE = auto()
+    QUOTE = auto()
+
+    # Enum hashes its name in Python code, and this is part of a key for every paragraph.
+    __hash__ = object.__hash__
+
+
+class Look(NamedTuple):
+    """Character formatting. None leaves it to the style underneath."""
+
+    bold: bool | None = None
+    underline: bool | None = None
+    capitals: bool | None = None
+    monospaced: bool | None = None
+    size: int | None = None
+
+    def over(self, base: "Look") -> "Look":
+        return Look(*[under if own is None else own for own, under in zip(self, base, strict=True)])  # type: ignore[arg-type]
+
+
+class Place(NamedTuple):
+    """Where a number comes from."""
+
+    series: str
+    """The list that counts it; empty for a number that the author typed."""
+    level: int
+    """From 0."""
+    designation: str = ""
+    """The word before the number, in lower case, such as `schedule`."""
+    bullet: bool = False
+
+
+class Family(NamedTuple):
+    """Paragraphs that are formatted alike. They are headings, or not, together."""
+
+    style: str
+    role: Role
+    outline: int | None
+    """The outline level, from 1."""
+    place: Place | None
+    prominent: bool
+    """The whole paragraph is bold, underlined or in capitals."""
+    capitals: bool
+    size: int
+    keeps_next: bool
+
+
+@dataclass(slots=True)
+class Paragraph:
+    text: str
+    label: str
+    """Its automatic or typed number, as printed. It is not part of `text`."""
+    family: Family
+    lead: int = 0
+    """The length of a run-in heading at the start of the text."""
+    monospaced: bool = False
+
+    @property
+    def printed(self) -> str:
+        """With its number or bullet, for where it stands inside a cell or a note."""
+        label = self.label or ("•" if self.family.place and self.text.strip() else "")
+        return f"{label} {self.text}" if label else self.text
+
+    @property
+    def chars(self) -> int:
+        return len(self.text)
+
+
+@dataclass(slots=True)
+class Grid:
+    rows: list[list[str]]
+    chars: int
+
+    @property
+    def printed(self) -> str:
+        """The table on one line, for where it stands inside a cell or a note."""
+        return "; ".join(", ".join(filter(None, row)) for row in self.rows)
+
+
+@dataclass(slots=True)
+class Note:
+    label: str
+    text: str
+
+    @property
+    def chars(self) -> int:
+        return len(self.text)
+
+
+Item = Paragraph | Grid | Note

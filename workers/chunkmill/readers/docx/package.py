@@ -1,0 +1,143 @@
+"""The zip archive of a Word file, and the relationships that lead to its parts."""
+
+import errno
+import posixpath
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+from urllib.parse import unquote
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.limits import Limits
+from chunkmill.readers.docx.containers import ENCRYPTED, OLE_SIGNATURE, not_a_zip, other_zip
+from chunkmill.readers.docx.parts import Part, local_name
+
+PIECE_BYTES = 64 * 1024
+ENCRYPTED_FLAG = 0x1
+USUAL_MAIN_PART = "word/document.xml"
+WORD_DOCUMENTS = (
+    "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}document",
+    "{http://purl.oclc.org/ooxml/wordprocessingml/main}document",
+)
+ZIP_FAULTS = (BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError, OverflowError, ValueError)
+
+
+@dataclass(frozen=True, slots=True)
+class Relationship:
+    kind: str
+    """The last word of its type, which the usual and the strict vocabulary share."""
+    target: str
+
+
+class Package:
+    def __init__(self, source: BinaryIO, limits: Limits) -> None:
+        self.limits = limits
+        self._zip = _open_zip(source)
+        self._members = {_canonical(member.filename): member for member in self._zip.infolist()}
+        # zipfile never unpacks more than a member declares, so the declared sizes are a true bound.
+        unpacked = sum(member.file_size for member in self._zip.infolist())
+        if unpacked > limits.unpacked_bytes:
+            cause = (
+                f"it unpacks to {unpacked:,} bytes, over {limits.unpacked_bytes:,} (limits.unpacked_bytes)"
+            )
+            raise DocumentError(ErrorCode.UNPACKED_TOO_LARGE, cause)
+        self._of_package = self._relationships("")
+        self._main_name = _target(self._of_package, "officeDocument") or USUAL_MAIN_PART
+        self._of_main = self._relationships(self._main_name)
+        self._embedded: set[str] = set()
+
+    def main(self) -> Part:
+        part = self._part(self._main_name)
+        if part is None and any(name.startswith("word/") for name in self._members):
+            raise _damaged(f"its main part, {self._main_name}, is missing")
+        if part is None or part.root.tag not in WORD_DOCUMENTS:
+            raise other_zip(self._members)
+        return part
+
+    def related(self, kind: str) -> Part | None:
+        """The main part's styles, numbering, footnotes or endnotes."""
+        beside = posixpath.join(posixpath.dirname(self._main_name), f"{kind}.xml")
+        return self._part(_target(self._of_main, kind) or beside)
+
+    def embedded(self, identifier: str) -> Part | None:
+        """A part that the body refers to. Each is given once, or a small file could repeat a huge one."""
+        found = self._of_main.get(identifier)
+        if found is None or found.target in self._embedded:
+            return None
+        self._embedded.add(found.target)
+        return self._part(found.target)
+
+    def title(self) -> str | None:
+        """The title in the file's properties. Damage there costs no text, so it is passed over."""
+        try:
+            if part := self._part(_target(self._of_package, "core-properties") or "docprops/core.xml"):
+                for child in part.children(part.root):
+                    if local_name(child) == "title":
+                        return (part.finish(child).text or "").strip() or None
+        except DocumentError:
+            pass
+        return None
+
+    def _relationships(self, owner: str) -> dict[str, Relationship]:
+        folder, name = posixpath.split(owner)
+        part = self._part(posixpath.join(folder, "_rels", f"{name}.rels"))
+        return {
+            entry.get("Id", ""): Relationship(
+                entry.get("Type", "").rpartition("/")[2],
+                _canonical(posixpath.join(folder, entry.get("Target", "").replace("\\", "/"))),
+            )
+            for entry in (part.children(part.root) if part else ())
+            if entry.get("TargetMode") != "External"
+        }
+
+    def _part(self, name: str) -> Part | None:
+        member = self._members.get(name)
+        return Part(name, self._pieces(member, name), self.limits) if member else None
+
+    def _pieces(self, member: ZipInfo, name: str) -> Iterator[bytes]:
+        if member.flag_bits & ENCRYPTED_FLAG:
+            raise DocumentError(ErrorCode.ENCRYPTED, ENCRYPTED)
+        # zipfile puts no bound on what one read of another method unpacks to.
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise _damaged(f"{name} is packed by a method that Word does not use")
+        try:
+            with self._zip.open(member) as stream:
+                while piece := stream.read(PIECE_BYTES):
+                    yield piece
+        except (*ZIP_FAULTS, OSError) as error:
+            _raise_if_disk_fault(error)
+            raise _damaged(f"{name} cannot be unpacked; copy the file again") from None
+
+
+def _open_zip(source: BinaryIO) -> ZipFile:
+    source.seek(0)
+    # An old .doc holds its theme as a zip, which zipfile would find and open.
+    if source.read(len(OLE_SIGNATURE)) == OLE_SIGNATURE:
+        raise not_a_zip(source)
+    try:
+        return ZipFile(source)
+    except (*ZIP_FAULTS, OSError) as error:
+        _raise_if_disk_fault(error)
+        raise not_a_zip(source) from None
+
+
+def _raise_if_disk_fault(error: Exception) -> None:
+    """A seek to an impossible offset is the file's fault. Any other OSError is not."""
+    if isinstance(error, OSError) and error.errno != errno.EINVAL:
+        raise error
+
+
+def _target(relationships: dict[str, Relationship], kind: str) -> str | None:
+    return next((found.target for found in relationships.values() if found.kind == kind), None)
+
+
+def _canonical(name: str) -> str:
+    """Part names ignore case, and some writers use backslashes or percent escapes."""
+    return posixpath.normpath("/" + unquote(name).replace("\\", "/")).lstrip("/").lower()
+
+
+def _damaged(problem: str) -> DocumentError:
+    return DocumentError(ErrorCode.MALFORMED_DOCUMENT, f"the Word file is damaged: {problem}")

@@ -1,0 +1,102 @@
+"""Works out a paragraph's number and family from its text, its style and its own formatting."""
+
+from chunkmill.readers.docx.items import Family, Look, Paragraph, Place, Role
+from chunkmill.readers.docx.numbering import Numbering
+from chunkmill.readers.docx.parts import Element, Part
+from chunkmill.readers.docx.runs import Line
+from chunkmill.readers.docx.styles import BODY_TEXT_LEVEL, Properties, Style, Styles, read_look
+from chunkmill.readers.docx.wording import (
+    TITLE_CHARS,
+    ends_in_page_number,
+    has_words,
+    run_in_title,
+    typed_number,
+)
+
+
+class Paragraphs:
+    def __init__(self, part: Part, styles: Styles, numbering: Numbering) -> None:
+        self._part = part
+        self._styles = styles
+        self._numbering = numbering
+        self._families: dict[tuple[object, ...], Family] = {}
+        self._looks: dict[tuple[Look, str | None, str], Look] = {}
+
+    def describe(self, line: Line, own: Properties) -> Paragraph:
+        """Call it once for each paragraph, in order: it advances the numbering."""
+        style = self._styles.paragraph(own.style)
+        whole = "".join(line.pieces)
+        role = Role.CONTENTS if _is_contents_line(whole, line, style) else style.role
+        label, place = self._automatic_number(own, style)
+        start = 0
+        if place is None and role not in (Role.CONTENTS, Role.CODE) and (typed := typed_number(whole)):
+            label, start, place = typed
+        text = whole[start:]
+        opening, emphasised, monospaced = self._appearance(line, style, start)
+        short = len(text) <= TITLE_CHARS
+        capitals = short and bool(opening.capitals or (text or label).isupper())
+        all_emphasised = not has_words(text[emphasised:]) and bool(opening.bold or opening.underline)
+        outline = style.outline if own.outline is None or role is Role.BUILT_IN_HEADING else own.outline
+        traits = (
+            style.id,
+            role,
+            outline if outline and 0 < outline < BODY_TEXT_LEVEL else None,
+            place,
+            capitals or all_emphasised,
+            capitals,
+            opening.size or 0,
+            style.keeps_next if own.keeps_next is None else own.keeps_next,
+        )
+        family = self._families.get(traits) or self._families.setdefault(traits, Family(*traits))
+        lead = run_in_title(text, emphasised) if label and emphasised and not all_emphasised else 0
+        return Paragraph(text, label, family, lead, monospaced)
+
+    def _automatic_number(self, own: Properties, style: Style) -> tuple[str, Place | None]:
+        list_id = style.list_id if own.list_id is None else own.list_id
+        return self._numbering.advance(list_id, own.list_level, style) if list_id else ("", None)
+
+    def _appearance(self, line: Line, style: Style, start: int) -> tuple[Look, int, bool]:
+        """Of the text from `start`: its first look, how much is bold or underlined, and if it is monospaced.
+
+        Most paragraphs are settled by their first run, so the other runs' formatting is never parsed.
+        """
+        opening: Look | None = None
+        emphasised, end = 0, -start
+        emphasis = monospaced = True
+        for piece, format in zip(line.pieces, line.formats, strict=True):
+            end += len(piece)
+            if end <= 0 or not has_words(piece) or piece.startswith("[^"):
+                continue
+            look = self._look(format, style)
+            opening = opening or look
+            emphasis = emphasis and bool(look.bold or look.underline)
+            monospaced = monospaced and bool(look.monospaced)
+            if emphasis:
+                emphasised = end
+            elif not monospaced:
+                break
+        if opening is None:
+            opening = self._look(line.formats[0] if line.formats else None, style)
+            return opening, end, bool(opening.monospaced)
+        return opening, emphasised, monospaced
+
+    def _look(self, format: Element | None, style: Style) -> Look:
+        if format is None:
+            return style.look
+        own, character_style = read_look(format, self._part)
+        key = (own, character_style, style.id)
+        if key not in self._looks:
+            base = self._styles.character(character_style).over(style.look) if character_style else style.look
+            self._looks[key] = own.over(base)
+        return self._looks[key]
+
+
+def _is_contents_line(text: str, line: Line, style: Style) -> bool:
+    """Whether it was made by a contents field or typed, it ends in a page number."""
+    if line.in_contents and style.role is not Role.BUILT_IN_HEADING and text.rstrip()[-1:].isdigit():
+        return True
+    if style.role is Role.CODE or not ends_in_page_number(text):
+        return False
+    # `Schedule<tab>1` ends in a number that is no page.
+    typed = typed_number(text)
+    return typed is None or has_words(text[typed[1] :])

@@ -1,0 +1,175 @@
+"""Walks a run of paragraphs and tables: the body, a cell, a text box or a note."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from chunkmill.model.blocks import Document
+from chunkmill.readers.docx.items import Grid, Item, Paragraph, Role
+from chunkmill.readers.docx.notes import Notes
+from chunkmill.readers.docx.numbering import Numbering
+from chunkmill.readers.docx.package import Package
+from chunkmill.readers.docx.paragraphs import Paragraphs
+from chunkmill.readers.docx.parts import Element, Part, chosen_branch, first, integer, local_name
+from chunkmill.readers.docx.runs import UNREAD, Line, Runs
+from chunkmill.readers.docx.styles import Properties, Styles, read_properties
+from chunkmill.readers.rendition import check_block_size, check_depth
+
+WIDEST_SPAN = 63
+CELL_OVERHEAD = len(" | ")
+
+Content = Paragraph | Grid
+
+
+class Story:
+    def __init__(
+        self,
+        part: Part,
+        package: Package,
+        styles: Styles,
+        numbering: Numbering,
+        notes: Notes,
+        document: Document,
+    ) -> None:
+        self._part = part
+        self._package = package
+        self._limits = package.limits
+        self._notes = notes
+        self._document = document
+        self._runs = Runs(part, notes, package.limits)
+        self._paragraphs = Paragraphs(part, styles, numbering)
+
+    def body(self) -> Iterator[Item]:
+        """Each note follows the paragraph or table that first cites it."""
+        for item in self._content(self._part.root, 0):
+            yield item
+            if self._notes.cited:
+                yield from self._notes.take()
+
+    def notes(self, kind: str) -> Iterator[tuple[str, str]]:
+        """The id and the text of each note in a notes part."""
+        for note in self._part.children(self._part.root):
+            if local_name(note) == kind:
+                yield note.get(self._part.names.id, ""), self._flattened(self._content(note, 0), "\n")
+
+    def _content(self, parent: Element, depth: int) -> Iterator[Content]:
+        part, w = self._part, self._part.names
+        joined: list[str] = []
+        joined_chars = 0
+        for element, level in self._within(parent, (w.p, w.tbl, w.altChunk), depth):
+            tag = element.tag
+            if tag == w.tbl:
+                yield from self._loose(joined)
+                yield from self._table(element, level + 1)
+            elif tag == w.altChunk:
+                message = "it embeds another file that Word has yet to merge; open and save it in Word"
+                self._document.warn("embedded_file_skipped", message)
+            else:
+                line = self._runs.read(part.finish(element), level)
+                own = read_properties(line.properties, part)
+                if own.joins_next:
+                    joined += line.pieces
+                    joined_chars += sum(map(len, line.pieces))
+                    check_block_size(joined_chars, self._limits)
+                else:
+                    if joined:
+                        line.pieces.insert(0, "".join(joined))
+                        line.formats.insert(0, None)
+                        joined, joined_chars = [], 0
+                    yield self._paragraphs.describe(line, own)
+                for floating in line.floating:
+                    yield from self._floating(floating, level + 1)
+        yield from self._loose(joined)
+
+    def _within(self, parent: Element, tags: tuple[str, ...], depth: int) -> Iterator[tuple[Element, int]]:
+        """The children with these tags, seen through content controls, insertions and other wrappers."""
+        check_depth(depth, self._limits)
+        for child in self._part.children(parent):
+            if child.tag in tags:
+                yield child, depth
+                continue
+            name = local_name(child)
+            if name == "AlternateContent":
+                if (branch := chosen_branch(self._part.finish(child))) is not None:
+                    yield from self._within(branch, tags, depth + 1)
+            elif name not in UNREAD and not name.endswith(("Pr", "PrEx", "Grid")):
+                yield from self._within(child, tags, depth if name == "body" and not depth else depth + 1)
+
+    def _loose(self, pieces: list[str]) -> Iterator[Paragraph]:
+        """Text that has no paragraph of its own. Empties `pieces`."""
+        if pieces:
+            text = "".join(pieces)
+            pieces.clear()
+            yield self._paragraphs.describe(Line([text], [None]), Properties())
+
+    def _floating(self, element: Element, depth: int) -> Iterator[Content]:
+        if local_name(element) == "txbxContent":
+            yield from map(_as_aside, self._content(element, depth))
+            return
+        model = next((str(value) for key, value in element.items() if str(key).endswith("}dm")), "")
+        if diagram := self._package.embedded(model):
+            for points in diagram.children(diagram.root):
+                for point in diagram.children(points):
+                    for paragraph in diagram.finish(point).iter("{*}p"):
+                        yield from self._loose([run.text or "" for run in paragraph.iter("{*}t")])
+
+    def _table(self, table: Element, depth: int) -> Iterator[Content]:
+        """A box around some paragraphs is layout, so it gives those paragraphs. Any other table is a Grid."""
+        grid = Grid([], 0)
+        boxed: list[Content] | None = []
+        for row, level in self._within(table, (self._part.names.tr,), depth):
+            cells: list[str] = []
+            for content in self._cells(row, level):
+                text = self._flattened(content, " ")
+                cells.append(text)
+                grid.chars += len(text) + CELL_OVERHEAD
+                check_block_size(grid.chars, self._limits)
+                if boxed is not None and len(cells) == 1:
+                    boxed += content
+                else:
+                    boxed = None
+            if any(cells):
+                grid.rows.append(cells)
+        if boxed is not None and (len(grid.rows) == 1 or any(map(_is_outlined, boxed))):
+            yield from boxed
+        elif grid.rows:
+            yield grid
+
+    def _cells(self, row: Element, depth: int) -> Iterator[list[Content]]:
+        """One list for each column. A merged cell is in its first column, and the others are empty."""
+        part, w = self._part, self._part.names
+        for element, level in self._within(row, (w.trPr, w.tc), depth):
+            if element.tag == w.trPr:
+                if first(part.finish(element), w.del_) is not None:
+                    return
+                blanks = integer(part.value(element, w.gridBefore)) or 0
+            else:
+                blanks = (integer(part.value(part.leading(element, w.tcPr), w.gridSpan)) or 1) - 1
+                content, chars = [], 0
+                for item in self._content(element, level):
+                    if isinstance(item, Grid) or item.text or item.label:
+                        content.append(item)
+                        chars += item.chars + CELL_OVERHEAD
+                        check_block_size(chars, self._limits)
+                yield content
+            for _ in range(min(blanks, WIDEST_SPAN)):
+                yield []
+
+    def _flattened(self, content: Iterable[Content], separator: str) -> str:
+        texts, chars = [], 0
+        for item in content:
+            if text := item.printed.strip():
+                texts.append(text)
+                chars += len(text)
+                check_block_size(chars, self._limits)
+        return separator.join(texts)
+
+
+def _as_aside(item: Content) -> Content:
+    """Bold words in a text box are a label or a call-out, not a hand-made heading."""
+    if isinstance(item, Paragraph) and item.family.role is Role.NONE and item.family.outline is None:
+        return replace(item, family=item.family._replace(role=Role.NOT_HEADING))
+    return item
+
+
+def _is_outlined(item: Content) -> bool:
+    return isinstance(item, Paragraph) and item.family.outline is not None

@@ -1,0 +1,86 @@
+"""What a paragraph's words alone say about it: a typed number, a title, a line of the contents."""
+
+import re
+
+from chunkmill.readers.docx.items import Place
+
+TITLE_CHARS = 160
+RUN_IN_CHARS = 100
+
+# The divisions of contracts, statutes and reports, outermost first.
+DIVISIONS = (
+    (
+        *("schedule", "annex", "annexure", "appendix", "exhibit", "attachment", "addendum"),
+        *("anlage", "anhang", "annexe", "anexo", "allegato", "bijlage"),
+    ),
+    ("book", "volume", "title", "buch", "livre", "libro", "titre", "título", "titolo"),
+    ("part", "teil", "partie", "parte", "deel"),
+    ("chapter", "kapitel", "chapitre", "capítulo", "capitolo", "hoofdstuk", "章"),
+    ("article", "artikel", "artículo", "articolo", "artigo", "clause", "cláusula", "条", "條"),
+    ("section", "§"),
+)
+RANKS = {word: rank for rank, words in enumerate(DIVISIONS) for word in words}
+
+_TYPED_NUMBER = re.compile(
+    rf"""\s{{0,20}}(?P<label>
+        (?P<word>(?i:{"|".join(RANKS)}))[ \t\xa0]?(?P<count>\d{{1,3}}(?:\.\d{{1,3}}){{0,3}}[A-Za-z]?
+            |(?<=\s)(?:[IVXL]{{1,7}}|[A-Z]))\.?
+        |(?P<digits>\d{{1,3}}(?:(?:\.\d{{1,3}}){{1,8}}\.?|[.)]|(?=\t)))
+        |(?P<item>\((?:\d{{1,3}}|[a-zA-Z]|[ivxl]{{2,7}})\)|[a-z]\)|(?:[a-zA-Z]|[IVX]{{2,5}})\.(?=\t)|[IVX]{{2,5}}\.)
+    )(?P<gap>[ \t\xa0\n]+|$|(?=:))""",
+    re.VERBOSE,
+)
+_PAGE_NUMBER = re.compile(r"(?:\t|\.{4}|(?:\. ){3}|…{2}) ?(?:\d{1,3}|1[0-7]\d\d|[ivxl]{1,6})$")
+_NOTE_MARK = re.compile(r"\[\^e?\d+\]")
+_CLOSERS = " \t\n\xa0])\"'”’"
+_OPENERS = " \t\n\xa0[(\"'“‘"
+
+
+def typed_number(text: str) -> tuple[str, int, Place] | None:
+    """The number that the author typed at the start: its label, where the words begin, and its place."""
+    found = _TYPED_NUMBER.match(text)
+    if found is None:
+        return None
+    follows = text[found.end() : found.end() + 1]
+    # "3.5 million people" and "Section 2 applies" open sentences.
+    if not found["item"] and "\t" not in found["gap"] and (follows.islower() or follows.isdigit()):
+        return None
+    label = " ".join(found["label"].split())
+    if found["word"]:
+        return label, found.end(), Place("", found["count"].count("."), found["word"].lower())
+    if found["digits"]:
+        return label, found.end(), Place("", label.rstrip(".").count("."))
+    return label, found.end(), Place("", 0 if label[0].isupper() else 3)
+
+
+def reads_as_title(text: str) -> bool:
+    """Short, and neither a sentence nor a piece of one. `Governing Law.` is a title despite its stop."""
+    if len(text) > TITLE_CHARS:
+        return False
+    text = _NOTE_MARK.sub("", text).rstrip(_CLOSERS).lstrip(_OPENERS)
+    words = text.split()
+    if not has_words(text) or words[0].islower() or words[-1] in ("and", "or") or text[-1] in ";,；，。":
+        return False
+    if text[-1] not in ".:":
+        return True
+    long_words = [word for word in words if len(word) > 4]
+    return len(words) <= 3 or (
+        len(words) <= 12 and not any(map(str.islower, long_words)) and len(long_words) > 1
+    )
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def ends_in_page_number(text: str) -> bool:
+    return _PAGE_NUMBER.search(text[-24:].rstrip()) is not None
+
+
+def run_in_title(text: str, emphasised: int) -> int:
+    """The length of the title in `Notices. All notices shall…`, given how much of it is emphasised; or 0."""
+    end = len(text[:emphasised].rstrip())
+    if text[end : end + 1] in (".", ":"):
+        end += 1
+    is_title = 0 < end <= RUN_IN_CHARS and text[end - 1] in ".:" and reads_as_title(text[: end - 1])
+    return end if is_title and text[end : end + 1].isspace() and has_words(text[end:]) else 0

@@ -1,0 +1,156 @@
+"""Writes the parsed items as the blocks of a Markdown rendition."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from chunkmill.model.blocks import Block
+from chunkmill.model.limits import Limits
+from chunkmill.readers.docx.headings import Census
+from chunkmill.readers.docx.items import Grid, Item, Note, Paragraph, Place, Role
+from chunkmill.readers.docx.nesting import Nesting
+from chunkmill.readers.docx.wording import has_words, reads_as_title
+from chunkmill.readers.rendition import Rendition, check_block_size
+
+CAPTION_WORDS = 4
+MOST_CAPTIONS = 4
+
+_PROGRAM_TEXT = re.compile(r"[={}]|\w\(|^(?:  |\t)\s{0,80}\S|^\$ ", re.MULTILINE)
+_SEPARATOR = re.compile(r"(?:\*\s*){3,}")
+
+
+class Writer:
+    def __init__(self, census: Census, limits: Limits) -> None:
+        self._census = census
+        self._limits = limits
+        self._out = Rendition(limits)
+        self._nesting = Nesting()
+        self._waiting: list[Paragraph] = []
+        """Headings, held until it is known what follows them."""
+        self._list_levels: list[int] = []
+        self._in_list = self._in_quote = False
+
+    def write(self, items: Iterable[Item]) -> Iterator[list[Block]]:
+        for is_code, group in groupby(items, self._may_be_code):
+            for item in self._unless_code(group) if is_code else group:
+                self._write(item)
+                if self._out.full:
+                    yield self._out.take()
+        self._release()
+        if batch := self._out.take():
+            yield batch
+
+    def _may_be_code(self, item: Item) -> bool:
+        if not isinstance(item, Paragraph):
+            return False
+        role = item.family.role
+        if role is Role.CODE:
+            return True
+        is_plain = role is Role.NONE and not item.family.place and not item.family.outline
+        return item.monospaced and is_plain and not self._census.typewritten
+
+    def _unless_code(self, group: Iterable[Item]) -> Iterator[Item]:
+        """Write the paragraphs as one code block, or give them back if they are monospaced prose."""
+        paragraphs, chars = [], 0
+        for item in group:
+            if isinstance(item, Paragraph):
+                paragraphs.append(item)
+                chars += len(item.text) + 1
+                check_block_size(chars, self._limits)
+        text = "\n".join(paragraph.printed for paragraph in paragraphs)
+        if any(paragraph.family.role is Role.CODE for paragraph in paragraphs) or _PROGRAM_TEXT.search(text):
+            self._release()
+            self._out.code(text)
+            self._in_list = self._in_quote = False
+        else:
+            yield from paragraphs
+
+    def _write(self, item: Item) -> None:
+        if isinstance(item, Note):
+            self._release()
+            self._out.footnote(item.text, label=item.label)
+        elif isinstance(item, Grid):
+            self._release()
+            self._out.table(item.rows)
+            self._in_list = self._in_quote = False
+        elif item.text.strip() or (item.label and item.family.place and _is_worth_a_line(item.family.place)):
+            self._paragraph(item)
+
+    def _paragraph(self, paragraph: Paragraph) -> None:
+        if self._waiting and _completes(self._waiting[-1], paragraph):
+            self._waiting[-1] = replace(self._waiting[-1], text=paragraph.text)
+        elif self._census.is_heading(paragraph) or (self._waiting and _is_rule(paragraph)):
+            self._waiting.append(paragraph)
+            if len(self._waiting) > MOST_CAPTIONS:
+                self._heading(self._waiting.pop(0))
+        elif self._census.has_run_in_heading(paragraph):
+            self._release()
+            self._heading(replace(paragraph, text=paragraph.text[: paragraph.lead]))
+            self._out.paragraph(paragraph.text[paragraph.lead :])
+        else:
+            if self._waiting:
+                self._release(before_contents=paragraph.family.role is Role.CONTENTS)
+            self._body(paragraph)
+
+    def _release(self, *, before_contents: bool = False) -> None:
+        """`Contents` and the like, directly above contents lines, belong to the table of contents."""
+        captions: list[Paragraph] = []
+        while before_contents and self._waiting and _is_caption(self._waiting[-1], captions):
+            captions.insert(0, self._waiting.pop())
+        for heading in self._waiting:
+            self._heading(heading)
+        self._waiting.clear()
+        for caption in captions:
+            self._body(caption)
+
+    def _heading(self, paragraph: Paragraph) -> None:
+        if _is_rule(paragraph):
+            self._body(paragraph)
+            return
+        self._out.heading(paragraph.text, self._nesting.level(paragraph.family), label=paragraph.label)
+        self._list_levels.clear()
+        self._in_list = self._in_quote = False
+
+    def _body(self, paragraph: Paragraph) -> None:
+        place, text = paragraph.family.place, paragraph.text
+        is_quote = place is None and paragraph.family.role is Role.QUOTE
+        if place:
+            levels = self._list_levels
+            while levels and levels[-1] >= place.level:
+                levels.pop()
+            levels.append(place.level)
+            self._out.list_item(text, label=paragraph.label, depth=len(levels), continues=self._in_list)
+        elif is_quote:
+            self._out.quote(text, continues=self._in_quote)
+        elif len(text) < 80 and _SEPARATOR.fullmatch(text.strip()):
+            self._out.separator()
+        else:
+            self._out.paragraph(text)
+        self._in_list, self._in_quote = place is not None, is_quote
+
+
+def _is_worth_a_line(place: Place) -> bool:
+    """An empty paragraph uses up its automatic number, but a bare `3.` is not worth a block."""
+    return bool(place.designation) or not place.series
+
+
+def _is_rule(paragraph: Paragraph) -> bool:
+    """A line of underscores or dashes."""
+    return not paragraph.label and not has_words(paragraph.text)
+
+
+def _completes(heading: Paragraph, following: Paragraph) -> bool:
+    """`ARTICLE IV` on one line and `WARRANTIES` on the next are one heading."""
+    family = following.family
+    if heading.text.strip() or family.place or family.role is Role.CONTENTS:
+        return False
+    return (family.prominent or family.role is Role.HEADING) and reads_as_title(following.text)
+
+
+def _is_caption(heading: Paragraph, below: list[Paragraph]) -> bool:
+    if heading.label or heading.family.role is Role.TITLE or len(heading.text.split()) > CAPTION_WORDS:
+        return False
+    return _is_rule(heading) or all(
+        _is_rule(other) or other.family.style == heading.family.style for other in below
+    )
