@@ -1,6 +1,7 @@
 """Reads a profile and whatever it extends."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from hashlib import sha256
 from os import PathLike, fspath
@@ -65,12 +66,7 @@ def load_profile(
 def _load(path: Path, max_tokens: int | None, max_chunk_size: int | None) -> Profile:
     source = f"profile {path.stem}" if path.parent == BUILT_IN else str(path)
     values = _read(path, ())
-    try:
-        head = _Head.model_validate(values)
-    except ValidationError as error:
-        raise refusal(source, _Head, error) from None
-    if head.strategy not in STRATEGIES:
-        raise SettingsError(f"{source}: strategy: unknown; {suggestion(head.strategy, list(STRATEGIES))}")
+    head = _head(source, values)
     kind = strategy_class(head.strategy)
     tables = {key: value for key, value in values.items() if key not in _Head.model_fields}
     try:
@@ -93,6 +89,21 @@ def _load(path: Path, max_tokens: int | None, max_chunk_size: int | None) -> Pro
 
 
 _load_built_in = cache(_load)
+
+
+def _head(source: str, values: dict[str, Any]) -> _Head:
+    if "strategy" not in values:
+        for key in values:
+            if meant := get_close_matches(key.lower(), ["extend", "strategy"], n=1):
+                raise SettingsError(f"{source}: {key}: unknown key; did you mean `{meant[0]}`?")
+        raise SettingsError(f'{source}: give `extend`, such as extend = "default", or a `strategy`')
+    try:
+        head = _Head.model_validate(values)
+    except ValidationError as error:
+        raise refusal(source, _Head, error) from None
+    if head.strategy not in STRATEGIES:
+        raise SettingsError(f"{source}: strategy: unknown; {suggestion(head.strategy, list(STRATEGIES))}")
+    return head
 
 
 @cache

@@ -1,11 +1,13 @@
 """The service's settings. Flags beat CHUNKMILL_* variables, which beat chunkmill.toml."""
 
+import json
 import os
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
 from chunkmill.model.errors import SettingsError
@@ -54,6 +56,9 @@ class Settings(Section):
 
 
 class _Variables(BaseSettings, Settings):
+    include: Annotated[list[str], NoDecode]
+    exclude: Annotated[list[str], NoDecode]
+
     model_config = SettingsConfigDict(
         env_prefix="CHUNKMILL_", env_nested_delimiter="__", env_ignore_empty=True
     )
@@ -64,10 +69,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     named = config or os.environ.get("CHUNKMILL_CONFIG")
     path = Path(named or FILE_NAME)
     from_file = _anchored(read_toml(path), path.parent) if named or path.exists() else {}
-    try:
-        from_variables = EnvSettingsSource(_Variables)()
-    except VariableError as error:
-        raise SettingsError(f"CHUNKMILL_* variables: {error}; a list or table is written as JSON") from None
+    from_variables = _variables()
     given = {name: value for name, value in flags.items() if value is not None}
     values = merged(from_file, from_variables)
     if "state" in given and "broker" not in given:
@@ -79,6 +81,18 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     except ValidationError as error:
         sources = {"the command line": given, "CHUNKMILL_* variables": from_variables, str(path): from_file}
         raise refusal(_blame(error, sources), Settings, error) from None
+
+
+def _variables() -> dict[str, Any]:
+    try:
+        values = EnvSettingsSource(_Variables)()
+        for name in {"include", "exclude"} & values.keys():
+            text = values[name].strip()
+            is_json = re.match(r'\[\s*["\]]', text)
+            values[name] = json.loads(text) if is_json else re.split(r"\s*,\s*(?![^{]*\})", text)
+    except (VariableError, json.JSONDecodeError) as error:
+        raise SettingsError(f"CHUNKMILL_* variables: {error}; a list or table is written as JSON") from None
+    return values
 
 
 def _blame(error: ValidationError, sources: dict[str, dict[str, Any]]) -> str:

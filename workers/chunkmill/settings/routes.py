@@ -29,7 +29,10 @@ class Route(Section):
 
 
 def matches(glob: str, document_id: str) -> bool:
-    """`*` stays within a folder and `**` crosses folders. A glob with no `/` matches a name at any depth."""
+    """`*` stays within a folder and `**` crosses folders. A glob with no `/` matches a name at any depth.
+
+    Case is ignored, so that `*.pdf` also means SCAN.PDF.
+    """
     return glob == document_id or any(pattern.match(document_id) for pattern in _compiled(glob))
 
 
@@ -37,7 +40,7 @@ def matches(glob: str, document_id: str) -> bool:
 def _compiled(glob: str) -> list[re.Pattern[Any]]:
     from wcmatch import glob as wild
 
-    flags = wild.GLOBSTAR | wild.DOTGLOB | wild.BRACE | wild.MATCHBASE | wild.FORCEUNIX
+    flags = wild.GLOBSTAR | wild.DOTGLOB | wild.BRACE | wild.MATCHBASE | wild.FORCEUNIX | wild.IGNORECASE
     whole_folder = f"{glob}**" if glob.endswith("/") else glob
     return [
         re.compile(pattern) for pattern in wild.translate(whole_folder.removeprefix("./"), flags=flags)[0]

@@ -1,0 +1,45 @@
+# Every target sets up what it needs in .venv. `make help` lists them.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+DEMO_STATE = .chunkmill-demo
+
+.PHONY: help demo setup test lint schemas kafka chaos fuzz bench lock
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-8s %s\n", $$1, $$2}'
+
+$(VENV)/.product: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "chunkmill needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python $(INSTALL) 'pip>=25.1'
+	$(BIN)/python $(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.development: $(VENV)/.product
+	$(BIN)/python $(INSTALL) --editable '.[pdf,tokenizers]' --group test --group lint
+	@touch $@
+
+demo: $(VENV)/.product ## Run the pipeline on examples/inbox and show what comes out
+	@rm -rf $(DEMO_STATE)
+	CHUNKMILL_LOG_FORMAT=text $(BIN)/chunkmill up examples/inbox --once --state $(DEMO_STATE)
+	@$(BIN)/python examples/show_chunks.py $(DEMO_STATE)
+	@echo "Next:"
+	@echo "  $(BIN)/chunkmill tail --state $(DEMO_STATE) --no-follow    # the events, as JSON lines"
+	@echo "  $(BIN)/chunkmill up examples/inbox --state $(DEMO_STATE)   # keep watching, with the dashboard; drop a file in"
+	@echo "  $(BIN)/chunkmill chunk YOUR_FILE --output chunks.json --report"
+
+setup: $(VENV)/.development ## Install chunkmill with its test and lint tools
+
+test: setup ## Run the tests; those that need a missing server say so and skip
+	$(BIN)/pytest --numprocesses 2 $(TESTS)
+
+lint: setup ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schemas: setup ## Write schemas/ from the models
+	$(BIN)/python -m schemas.generate

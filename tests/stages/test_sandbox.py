@@ -1,0 +1,58 @@
+import ctypes
+import errno
+import os
+import re
+import signal
+import time
+from functools import partial
+
+import pytest
+
+from chunkmill.model.errors import DocumentError, ErrorCode, PassingFault
+from chunkmill.model.limits import MEBI, Limits
+from chunkmill.stages.sandbox import Sandbox
+from tests.support import jobs
+
+
+@pytest.fixture
+async def sandbox():
+    sandbox = Sandbox(Limits(seconds=5, memory_bytes=200 * MEBI), processes=1)
+    yield sandbox
+    await sandbox.close()
+
+
+@pytest.mark.parametrize(
+    ("job", "code", "cause"),
+    [
+        (partial(re.match, "(a+)+$", "a" * 60 + "b"), ErrorCode.TIMED_OUT, "limits.seconds"),
+        (jobs.swell, ErrorCode.OUT_OF_MEMORY, "200 MiB"),
+        (jobs.segfault, ErrorCode.CRASHED, "signal 11"),
+        (partial(int, "x"), ErrorCode.CRASHED, "ValueError"),
+        (partial(jobs.fail, OSError(errno.EINVAL, "bad seek")), ErrorCode.CRASHED, "bad seek"),
+        (partial(jobs.fail, DocumentError(ErrorCode.ENCRYPTED, "locked")), ErrorCode.ENCRYPTED, "locked"),
+    ],
+)
+async def test_a_job_that_hangs_swells_or_crashes_is_the_documents_fault(sandbox, job, code, cause):
+    with pytest.raises(DocumentError, match=cause) as failure:
+        await sandbox.run(job)
+    assert failure.value.code == code
+    assert (await sandbox.run(jobs.own_pid)).result == "passed"
+
+
+async def test_a_full_disk_is_a_passing_fault(sandbox):
+    with pytest.raises(PassingFault, match="No space"):
+        await sandbox.run(partial(jobs.fail, OSError(errno.ENOSPC, "No space left on device")))
+
+
+async def test_a_process_is_used_again_and_replaced_if_someone_kills_it(sandbox):
+    first = (await sandbox.run(jobs.own_pid)).chunks
+    assert (await sandbox.run(jobs.own_pid)).chunks == first != os.getpid()
+    os.kill(first, signal.SIGKILL)
+    assert (await sandbox.run(jobs.own_pid)).chunks != first
+
+
+async def test_a_large_outcome_outlives_the_process_that_made_it(sandbox):
+    outcome = await sandbox.run(jobs.talk_and_spool)
+    await sandbox.close()
+    assert not outcome.messages.in_memory
+    assert [message.key for message in outcome.messages] == [str(n) for n in range(50)]

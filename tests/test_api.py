@@ -1,0 +1,111 @@
+from contextlib import aclosing
+
+import pytest
+
+import chunkmill
+from chunkmill.model.messages import Envelope
+from chunkmill.model.topics import CURRENT, VALIDATED
+from tests.support.chunking import run_of
+from tests.support.pipeline import message
+
+TEXT = "".join(f"# Part {n}\n\n" + f"In 202{n} the wind was strong. " * 40 + "\n\n" for n in range(3))
+
+
+def where(settings):
+    return (
+        {"broker": settings.broker, "prefix": settings.prefix}
+        if settings.broker
+        else {"state": settings.state}
+    )
+
+
+async def publish(log, profile="default", **sizes):
+    envelope = Envelope("test", "doc.md")
+    await log.append(
+        [envelope.wrap(VALIDATED, event) for event in run_of(TEXT, "doc.md", profile, **sizes).events()]
+    )
+
+
+def test_the_public_names_are_these_and_all_load():
+    assert sorted(chunkmill.__all__) == [
+        "Chunk", "ChunkmillError", "DocumentError", "Event", "RebuildRequired", "SettingsError",
+        "chunk_file", "chunk_text", "get_document_stats", "read_document", "subscribe",
+    ]  # fmt: skip
+    assert all(getattr(chunkmill, name) for name in chunkmill.__all__)
+
+
+def test_text_and_a_file_give_the_same_chunks(tmp_path):
+    (tmp_path / "a.md").write_text(TEXT, encoding="utf-8-sig", newline="\r\n")
+    from_file, from_text = (
+        chunkmill.chunk_file(tmp_path / "a.md"),
+        chunkmill.chunk_text(TEXT, document_id="a.md"),
+    )
+    assert [chunk.heading_path for chunk in from_text] == [["Part 0"], ["Part 1"], ["Part 2"]]
+    assert [(c.key, c.span, c.chunk) for c in from_file] == [(c.key, c.span, c.chunk) for c in from_text]
+    assert from_text[1].embedding_text == "Part 1\n\n" + TEXT[from_text[1].span.start : from_text[1].span.end]
+
+
+def test_without_enrichment_the_cuts_are_the_same():
+    bare, full = chunkmill.chunk_text(TEXT, enrich=False), chunkmill.chunk_text(TEXT)
+    assert [chunk.key for chunk in bare] == [chunk.key for chunk in full]
+    assert full[1].chunk["metadata"]["years"] == [2021]
+    assert not bare[1].chunk["metadata"].get("years")
+
+
+def test_errors_name_the_file_and_the_cause(tmp_path):
+    with pytest.raises(chunkmill.DocumentError, match=r"gone\.md: No such file") as failure:
+        chunkmill.chunk_file(tmp_path / "gone.md")
+    assert failure.value.code == "unreadable"
+    with pytest.raises(chunkmill.DocumentError, match="character 1 is half of a surrogate pair"):
+        chunkmill.chunk_text("a\ud800")
+    with pytest.raises(chunkmill.SettingsError, match="did you mean `letters`"):
+        chunkmill.chunk_text("a", profile="leters")
+
+
+async def test_a_group_commits_only_what_the_caller_has_finished(settings, log):
+    await publish(log)
+    with pytest.raises(RuntimeError):  # noqa: PT012
+        async with aclosing(chunkmill.subscribe(group="g", **where(settings))) as events:
+            async for event in events:
+                if event.type == "chunk" and event.index == 1:
+                    raise RuntimeError("the index is down")
+
+    async def rest(**options):
+        events = chunkmill.subscribe(group="g", follow=False, **where(settings), **options)
+        return [getattr(event, "index", event.type) async for event in events]
+
+    assert await rest() == [1, 2, "document.completed"]
+    assert await rest() == []
+    assert await rest(from_start=True) == ["document.started", 0, 1, 2, "document.completed"]
+
+
+async def test_tombstones_are_typed_and_strange_events_are_stepped_over(settings, log):
+    strange = [message(CURRENT, "doc.md", value) for value in (b'{"type": "chunk.praised"}', b"junk")]
+    await log.append([*strange, message(CURRENT, "doc.md", None)._replace(key="k")])
+    (event,) = [
+        event async for event in chunkmill.subscribe("chunks.current", follow=False, **where(settings))
+    ]
+    assert (event.type, event.key, event.document_id) == ("chunk.removed", "k", "doc.md")
+
+
+async def test_every_window_gets_the_outline_even_after_a_restart_in_its_run(settings, log):
+    await publish(log, "reader", max_tokens=500)
+    async with aclosing(chunkmill.subscribe(group="g", **where(settings))) as events:
+        async for event in events:
+            if event.type == "chunk" and event.index == 1:
+                break
+    events = chunkmill.subscribe(group="g", follow=False, **where(settings))
+    outlines = [[item["title"] for item in e.chunk["outline"]] async for e in events if e.type == "chunk"]
+    assert outlines == [["Part 0", "Part 1", "Part 2"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"topic": "chunks.valid"}, "did you mean `chunks.validated`"),
+        ({"group": "stage.publish"}, "cannot name a group"),
+    ],
+)
+async def test_a_wrong_topic_or_group_is_refused(tmp_path, arguments, cause):
+    with pytest.raises(chunkmill.SettingsError, match=cause):
+        await anext(chunkmill.subscribe(state=tmp_path, **arguments))
