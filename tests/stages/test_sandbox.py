@@ -1,9 +1,7 @@
-import ctypes
 import errno
 import os
 import re
 import signal
-import time
 from functools import partial
 
 import pytest

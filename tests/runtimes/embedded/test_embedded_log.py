@@ -1,5 +1,4 @@
 import asyncio
-import os
 import resource
 import sqlite3
 import subprocess
@@ -13,7 +12,6 @@ from chunkmill.model.topics import CURRENT, DEAD_LETTERS, RAW, STATUS, VALIDATED
 from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.service import open_service
 from tests.support.pipeline import COMMAND, key_on, log_flags, message, records_in, values_on
-from tests.support.services import until
 
 DAY = 86400
 
@@ -81,7 +79,7 @@ async def test_a_second_up_on_one_state_is_refused(settings):
 async def test_a_newer_format_is_refused(settings, log):
     with closing(sqlite3.connect(settings.state / "log.sqlite")) as database:
         database.execute("PRAGMA user_version = 2")
-    with pytest.raises(SettingsError, match="has format 2 .* upgrade"):
+    with pytest.raises(SettingsError, match=r"has format 2 .* upgrade"):
         await open_runtime(settings).__aenter__()
 
 

@@ -184,7 +184,7 @@ def _heads_text(window: Window, end: int, *, stacked: int) -> bool:
         return True
     if is_title(line) or _DIVISION.match(line):
         return stacked > 0 and _heads_text(window, index + 1, stacked=stacked - 1)
-    return len(lines[index + 1]) >= PROSE_LINE or index > end and lines[index + 1][:1].islower()
+    return len(lines[index + 1]) >= PROSE_LINE or (index > end and lines[index + 1][:1].islower())
 
 
 _MARKED: tuple[Callable[[Window, int], Heading | None], ...] = (underlined, _fenced, _division, _numbered)

@@ -5,9 +5,7 @@ import re
 LONGEST_TITLE = 120
 
 SMALL_WORDS = frozenset(
-    "a about after an and are as at be but by for from if in into is it its nor of on or our over per than "
-    "that the their to under v versus via vs was we with without your "
-    "à au da das de del der des di du e el en et für la le les und van von y zu".split()
+    ["a", "about", "after", "an", "and", "are", "as", "at", "be", "but", "by", "for", "from", "if", "in", "into", "is", "it", "its", "nor", "of", "on", "or", "our", "over", "per", "than", "that", "the", "their", "to", "under", "v", "versus", "via", "vs", "was", "we", "with", "without", "your", "à", "au", "da", "das", "de", "del", "der", "des", "di", "du", "e", "el", "en", "et", "für", "la", "le", "les", "und", "van", "von", "y", "zu"]
 )
 
 _WORD = re.compile(r"[^\W\d_][\w'’/&.-]*")
