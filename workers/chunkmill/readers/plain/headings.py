@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from chunkmill.readers.plain.marks import ends_sentence, is_page_break, opening
+from chunkmill.readers.plain.marks import LABEL, ends_sentence, is_page_break, opening
 from chunkmill.readers.plain.paragraphs import PROSE_LINE, is_short
 from chunkmill.readers.plain.titles import LONGEST_TITLE, is_capitalised, is_phrase, is_title
 from chunkmill.readers.plain.window import Window
+from chunkmill.text.tables.plain.lines import is_rule
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,27 +29,45 @@ _FENCED = re.compile(
 )
 _DIVISION = re.compile(
     r"(?i)(?P<number>(?:(?P<outer>part|book|volume|title)|chapter|article|(?P<inner>section|clause)"
-    r"|appendix|annex|annexure|schedule|exhibit)\s+"
+    r"|appendix|attachment|annex|annexure|schedule|exhibit)\s+"
     r"(?:\d{1,3}(?:\.\d{1,3})*|(?-i:[IVXLC]{1,7}|[A-Z])|one|two|three|four|five|six|seven|eight|nine|ten))"
     r"\b\s*[.:–—-]*\s*(?P<title>.*)"
 )
+_NUMBERED = re.compile(rf"(?P<label>{LABEL}|§ ?\d{{1,3}}\.?|\d\d?)\s+(?P<words>\S.*)")
+_NUMBERED_LEVELS = {"I": 1, "1": 1, "1)": 1, "A": 2, "1.1": 2, "1.1.1": 3, "1.1.1.1": 4}
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _NOT_A_HEADING = re.compile(
     r"^(?:Dear|Hi|Hello|Sincerely|Regards|Yours|Best regards|Kind regards)\b"
     r"|^(?:From|To|Cc|cc|Bcc|Date|Sent|Subject|Re|Sources?|Notes?|By|Name|Title|Signed|Signature|Tel|Fax):"
     rf"|^(?:{_MONTH} \d\d?, ?|\d\d? {_MONTH},? |{_MONTH},? )\d{{4}}\b"
-    r"|^[^\w\"“‘'¿¡]|\d\d:\d\d|___|\.{4}|[@=|{}<>]|://|^\W*$"
+    r"|^[^\w\"“‘'¿¡]|^(?:AND|OR)$|: ?\d|___|\.{4}|……|[@=|{}<>]|://|^\W*$"
 )
 
 
 def find_heading(window: Window, start: int, *, unmarked: bool) -> Heading | None:
     """With `unmarked` false, only markup or a number can make a heading."""
-    if len(window.lines[start]) > LONGEST_TITLE:
+    line, below = window.lines[start], window.lines[start + 1]
+    if len(line) > LONGEST_TITLE or (below[:1].islower() and line[0] not in "#=" and not opening(below)):
         return None
     for rule in _MARKED:
         if heading := rule(window, start):
             return heading
     return _unmarked(window, start) if unmarked else None
+
+
+def find_heading_above_table(window: Window, start: int, *, opens_page: bool) -> Heading | None:
+    """The top line of what looks like a table's header may be the heading of its section."""
+    lines = window.lines
+    line, below = lines[start], window.next_filled(start + 1)
+    if heading := underlined(window, start):
+        return heading if lines[start + 1][0] == "=" or not lines[start + 2] else None
+    if division := _DIVISION.fullmatch(line):
+        return _division_heading(division, line, start + 1)
+    if not is_title(line) or _NOT_A_HEADING.search(line) or line[0].isdigit() or is_rule(lines[below]):
+        return None
+    # In a table with each cell a paragraph, every name stands alone.
+    stands_alone = below > start + 1 and bool(lines[below + 1]) and "   " not in line
+    return Heading(start + 1, line) if stands_alone or (opens_page and len(line.split()) > 4) else None
 
 
 def underlined(window: Window, start: int) -> Heading | None:
@@ -91,6 +110,10 @@ def _division(window: Window, start: int) -> Heading | None:
         line, end = f"{line} {lines[end]}", end + 1
     if not _stands_apart(window, end) or not _heads_text(window, end, stacked=2):
         return None
+    return _division_heading(found, line, end)
+
+
+def _division_heading(found: re.Match[str], line: str, end: int) -> Heading:
     if found["inner"]:
         return Heading(end, line, found["number"].count(".") + 1, found["number"])
     return Heading(end, line, 1 if found["outer"] else 2, found["number"], explicit=True)
@@ -100,33 +123,32 @@ def _numbered(window: Window, start: int) -> Heading | None:
     """`4.2 Late Payment` above its text. Among other short items it is an item of a list."""
     lines = window.lines
     line = lines[start]
-    if not (mark := opening(line)) or not (label := mark["label"]):
+    if not (found := _NUMBERED.fullmatch(line)):
         return None
-    words = line[mark.end() :].strip()
+    label, words = found["label"], found["words"]
     title = words.rstrip(".:")
     if not (is_title(title) or is_phrase(words)) or _NOT_A_HEADING.search(title) or ". " in title:
         return None
-    below = opening(lines[window.next_filled(start + 1)])
-    if below and below["label"] and _level(below["label"]) <= _level(label):
+    below = _NUMBERED.match(lines[window.next_filled(start + 1)])
+    if below and _style(below["label"]) == _style(label):
         return None
     if not _stands_apart(window, start + 1) or not _heads_text(window, start + 1, stacked=2):
         return None
-    return Heading(start + 1, line, _level(label), label.rstrip("."))
+    return Heading(start + 1, line, _NUMBERED_LEVELS.get(_style(label), 3), label.rstrip("."))
 
 
-def _level(label: str) -> int:
-    label = label.rstrip(".")
-    if label[0] == "(" or label[0].islower():
-        return 3
-    return label.count(".") + 1
+def _style(label: str) -> str:
+    """`4.2` and `10.1.` are both `1.1`."""
+    label = label.lstrip("§ ").rstrip(".")
+    if label[0].isalpha() and label.isupper():
+        return "A" if label.strip("IVX)") else "I"
+    return re.sub("[a-z]+", "a", re.sub(r"\d+", "1", label))
 
 
 def _unmarked(window: Window, start: int) -> Heading | None:
     lines = window.lines
     line, end = lines[start], start + 1
-    if len(line) >= PROSE_LINE and lines[end][:1].islower():
-        return None
-    if is_title(line) or (line[-1] == ":" and line.isupper() and len(line) < PROSE_LINE):
+    if is_title(line) or (line[-1] in ":." and line.isupper() and len(line) < PROSE_LINE):
         if _wraps(lines, start):
             line, end = f"{line} {lines[end]}", end + 1
     elif not is_phrase(line) or not _suits_phrase(window, start):
@@ -156,7 +178,7 @@ def _suits_phrase(window: Window, start: int) -> bool:
     below = lines[window.next_filled(start + 1)]
     if len(below) < PROSE_LINE:
         return False
-    return not lines[start + 1] or len(below) > 3 * len(lines[start])
+    return not lines[start + 1] or len(below) > min(3 * len(lines[start]), 2 * PROSE_LINE)
 
 
 def _stands_apart(window: Window, end: int) -> bool:
@@ -173,18 +195,18 @@ def _heads_text(window: Window, end: int, *, stacked: int) -> bool:
     index = window.next_filled(end)
     if is_page_break(lines[index]):
         index = window.next_filled(index + 1)
-    line = lines[index]
+    line, below = lines[index], lines[index + 1]
     if not line or index in window.tables:
         return bool(line)
     if mark := opening(line):
         return mark.lastgroup in ("bullet", "dash", "label", "quote")
-    if line[0].islower() or not any(map(str.isalpha, line[:PROSE_LINE])):
+    if line[0].islower() or line[0] in ",;.)" or not any(map(str.isalpha, line[:PROSE_LINE])):
         return False
-    if len(line) >= PROSE_LINE or (ends_sentence(line) and not is_title(line)):
-        return True
-    if is_title(line) or _DIVISION.match(line):
+    if below[:1].islower():
+        return index > end or len(line) >= PROSE_LINE or len(below) >= PROSE_LINE
+    if is_title(line) and not (line.isupper() and len(line) >= PROSE_LINE):
         return stacked > 0 and _heads_text(window, index + 1, stacked=stacked - 1)
-    return len(lines[index + 1]) >= PROSE_LINE or (index > end and lines[index + 1][:1].islower())
+    return len(line) >= PROSE_LINE or ends_sentence(line) or len(below) >= PROSE_LINE
 
 
 _MARKED: tuple[Callable[[Window, int], Heading | None], ...] = (underlined, _fenced, _division, _numbered)

@@ -1,8 +1,6 @@
 """Which marks open list items, and how the items nest."""
 
-import re
-
-_DIGITS = re.compile(r"\d+")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _ROMAN = frozenset("ivx")
 
 
@@ -25,7 +23,7 @@ class OpenLists:
     def accepts(self, mark: str, words: str, *, introduced: bool) -> bool:
         """False for an initial (`J. Smith`) or a decimal (`3.5 million`) at the start of a paragraph."""
         if len(mark) == 2 and mark[0].isupper() and mark[1] == ".":
-            return mark[0] in "AI" or self._follows(mark[0])
+            return mark[0] in "AIVX" or self._follows(mark[0])
         if mark[0].isdigit() and mark[-1].isdigit() and mark.count(".") == 1:
             return introduced or self.depth > 0 or not words[0].islower()
         return True
@@ -48,7 +46,7 @@ class OpenLists:
             )
         letters = mark.strip("().")
         if not letters.isalpha():
-            return _DIGITS.sub("1", mark.rstrip("."))
+            return mark.rstrip(".").translate(_NO_DIGITS) + "1"
         if set(letters.lower()) <= _ROMAN and not self._follows(letters):
             return mark.replace(letters, "i" if letters.islower() else "I")
         self._last_letter = letters

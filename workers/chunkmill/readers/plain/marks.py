@@ -14,19 +14,23 @@ _SEPARATOR = r"(?:\*\s*+){3,}+|(?:[-=~─━═]\s*+){3,}+|⁂"
 # Š and the private-use characters are what symbol fonts leave when a PDF is saved as text.
 _BULLET = r"[•·▪◦‣●○■□➢►Š\uf0a7\uf0b7]"
 _DASH = r"[-–—+*o]"
-_LABEL = (
+LABEL = (
     rf"\d{{1,3}}(?:\.\d{{1,3}}){{1,6}}\.?|\(?(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))\)"
     rf"|(?:\d{{1,3}}|[a-zA-Z]|(?i:{_ROMAN}))\.(?!\s+[A-Za-z]\.)"
 )
 _NOTE = r"\*{1,3}(?=[A-Z(“\"][^*]*$)|\*{2,3}(?=\s)|[†‡¹²³]|\[\d{1,3}\](?=\s+[A-Z])|\*$"
 
 opening = re.compile(
+    # Failing at once on an ordinary word halves the cost of the commonest case.
+    r"(?![^\W\d]{2}(?!ge |[IVXivx]{0,4}[.)]))(?:"
     rf"(?P<page>{_PAGE_BREAK})$|(?P<separator>{_SEPARATOR})$|(?P<quote>>)|(?P<note>{_NOTE})"
-    rf"|(?P<bullet>{_BULLET})|(?P<dash>{_DASH})(?=\s+[^\s*])|(?P<label>{_LABEL})(?=\s+\S)"
+    rf"|(?P<bullet>{_BULLET})|(?P<dash>{_DASH})(?=\s+[^\s*])|(?P<label>{LABEL})(?=\s+\S))"
 ).match
 """Matches the mark that opens a line. The match's `lastgroup` says which kind it is."""
 
 is_page_break = re.compile(_PAGE_BREAK).fullmatch
+has_clock_time = re.compile(r":\d\d:\d\d").search
+"""The sign of a line in a log."""
 is_table_note = re.compile(r"(?:Notes?|Sources?):|\(\w\)\s|\*").match
 
 _CLOSERS = "\"'”’»)]*†」』）"

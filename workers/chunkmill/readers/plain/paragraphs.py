@@ -3,7 +3,7 @@
 import re
 
 from chunkmill.readers.plain.marks import ends_sentence, opening
-from chunkmill.readers.plain.titles import is_title
+from chunkmill.readers.plain.titles import SMALL_WORDS, is_title
 from chunkmill.readers.plain.window import Window
 
 WIDEST_WRAP = 180
@@ -15,6 +15,8 @@ PROSE_LINE = 45
 FULL = 0.92
 """Lines set in a proportional font hold unequal numbers of characters; this share of the longest is full."""
 
+# Tools that clean up text turn a dash at the start of a line into a bullet.
+_DASHES = "-–—• "
 _LONGEST_WORD = 15
 _SPACED_PARAGRAPH_LINES = 25
 _ends_clause = re.compile(r"[;,](?: and| or)?$").search
@@ -27,21 +29,23 @@ def paragraph_end(window: Window, start: int, stop: int, *, spaced: bool, item: 
     """
     lines = window.lines
     last = lines[start]
+    if len(last) > WIDEST_WRAP:
+        return start + 1
     stop = min(stop, start + MOST_LINES)
     for index in range(start + 1, stop):
         line = lines[index]
-        if len(last) > WIDEST_WRAP:
+        if len(line) > WIDEST_WRAP:
             return index
         if not line:
-            if index + 1 < stop and _wraps_over_blank(last, lines[index + 1]):
+            if last[-1] != "." and index + 1 < stop and _wraps_over_blank(last, lines[index + 1]):
                 continue
             return index
         # Most lines begin in lower case in the middle of a sentence, and need no closer look.
-        if (item or not line[0].islower() or last[-1] in ".:;") and (
-            _opens_with_mark(window, start, index, stop, item)
-            or _opens_unmarked(window, start, index, stop, spaced)
-        ):
-            return index
+        if item or not line[0].islower() or last[-1] in ".:;":
+            if (mark := opening(line)) and _is_real_mark(mark, lines, start, index, stop, item):
+                return index
+            if _opens_unmarked(window, start, index, stop, spaced):
+                return index
         last = line
     return stop
 
@@ -50,9 +54,15 @@ def runs_on(last: str, line: str, *, over_page: bool) -> bool:
     """The sentence that the line `last` leaves open goes on in `line`, the first of a later block."""
     if not last or ends_sentence(last) or last[-1] == ";":
         return False
-    if line[0].islower():
+    if line.lstrip(_DASHES)[:1].islower() or line[0] in ",;)" or last.rpartition(" ")[2] in SMALL_WORDS:
         return True
     return over_page and len(last) >= PROSE_LINE and not is_title(last)
+
+
+def is_wrapped_dash(last: str, line: str) -> bool:
+    """The mark that opens `line` is a dash in the sentence that the line `last` leaves open."""
+    is_open = len(last) >= PROSE_LINE and not ends_sentence(last) and not _ends_clause(last)
+    return is_open and line[0] in _DASHES and line.lstrip(_DASHES)[:1].islower()
 
 
 def is_short(lines: list[str], index: int, width: int, share: float = FULL) -> bool:
@@ -63,62 +73,68 @@ def is_short(lines: list[str], index: int, width: int, share: float = FULL) -> b
 
 def _wraps_over_blank(last: str, line: str) -> bool:
     """Text taken from a PDF has stray blank lines in the middle of sentences."""
-    return (
-        line[:1].islower()
-        and len(last) >= PROSE_LINE
-        and runs_on(last, line, over_page=False)
-        and not opening(line)
-    )
+    if len(last) < PROSE_LINE or not 0 < len(line) <= WIDEST_WRAP or opening(line):
+        return False
+    is_full = len(line) >= PROSE_LINE and len(last) > 0.85 * len(line) and last[-1].isalpha()
+    return runs_on(last, line, over_page=is_full)
 
 
 def _width(lines: list[str], start: int, index: int, stop: int) -> int:
     return max(map(len, lines[max(start, index - 4) : min(stop, index + 3)]))
 
 
-def _opens_with_mark(window: Window, start: int, index: int, stop: int, item: bool) -> bool:
-    lines = window.lines
-    if not (mark := opening(lines[index])):
-        return False
-    last = lines[index - 1]
-    if mark.lastgroup not in ("dash", "label") or mark[0] == "*":
+def _is_real_mark(
+    mark: re.Match[str], lines: list[str], start: int, index: int, stop: int, item: bool
+) -> bool:
+    """A dash or a number may also begin a line because the sentence happened to wrap there."""
+    last, line = lines[index - 1], lines[index]
+    if mark.lastgroup not in ("dash", "label") and not is_wrapped_dash(last, line):
         # A lone asterisk inside a sentence is a raised footnote mark on a line of its own.
-        return lines[index] != "*"
-    # A dash or a number may also begin a line because the sentence happened to wrap there.
-    if ends_sentence(last) or (item and (_ends_clause(last) or _same_mark(lines[start], mark))):
+        return line != "*"
+    if not last or mark[0] == "*" or ends_sentence(last):
+        return True
+    if item and (_ends_clause(last) or _shape(mark) == _shape(opening(lines[start]))):
         return True
     return is_short(lines, index - 1, _width(lines, start, index, stop), 0.8)
 
 
-def _same_mark(first: str, mark: re.Match[str]) -> bool:
-    """`mark` is the one that would follow the mark of `first`, going by its shape."""
-    earlier = opening(first)
-    return earlier is not None and earlier.lastgroup == mark.lastgroup and earlier[0][-1] == mark[0][-1]
+def _shape(mark: re.Match[str] | None) -> tuple[str | None, str, bool] | None:
+    """What the items of one list share: the kind of mark, its last character, and the case of their text."""
+    if mark is None:
+        return None
+    words = mark.string[mark.end() :].lstrip()
+    return mark.lastgroup, "1" if mark[0][-1].isdigit() else mark[0][-1], words[:1].islower()
 
 
 def _opens_unmarked(window: Window, start: int, index: int, stop: int, spaced: bool) -> bool:
     lines = window.lines
     last, line = lines[index - 1], lines[index]
-    if line[0].islower():
+    if line[0].islower() or not last:
         return False
-    if len(line) > WIDEST_WRAP:
-        return True
     if not ends_sentence(last):
-        return len(last) < len(lines[index + 1]) and _is_heading_between(
-            lines, index, len(lines[index + 1]) * 0.7
+        # Only a heading can follow a short line with no full stop, and not as one more name in a list.
+        below = lines[window.next_filled(index + 1)] if len(last) < 2 * PROSE_LINE else ""
+        return (
+            len(last) < 0.7 * len(below)
+            and _is_heading(line, below)
+            and (line.isupper() or not is_title(last))
         )
-    if window.indent(index) > window.indent(index - 1) + 1 and not opening(last):
-        return True
-    width = _width(lines, start, index, stop)
-    if _is_heading_between(lines, index, width):
-        return True
-    if spaced and "" in lines[index : min(index + _SPACED_PARAGRAPH_LINES, window.count)]:
-        return False
-    return is_short(lines, index - 1, width) or (index == start + 1 and ends_sentence(line))
+    if not spaced or "" not in lines[index : min(index + _SPACED_PARAGRAPH_LINES, window.count)]:
+        if is_short(lines, index - 1, len(line)) or is_short(
+            lines, index - 1, _width(lines, start, index, stop)
+        ):
+            return True
+        if index == start + 1 and ends_sentence(line):
+            return True
+    if window.raw[index][0].isspace() and window.indent(index) > window.indent(index - 1) + 1:
+        return not opening(last)
+    return _is_heading(line, lines[window.next_filled(index + 1)])
 
 
-def _is_heading_between(lines: list[str], index: int, longest_above: float) -> bool:
-    """A title stands at `index`, with a new sentence or an underline below it."""
-    line, below = lines[index], lines[index + 1]
-    if len(lines[index - 1]) > longest_above or not below or below[0].islower():
+def _is_heading(line: str, below: str) -> bool:
+    """A title, with an underline or the full line of a new sentence below it."""
+    if below.startswith(("===", "---")):
+        return abs(len(below) - len(line)) <= 3 or is_title(line)
+    if len(line) >= FULL * len(below) or not (below[0].isupper() or below[0] in '"“' or opening(below)):
         return False
-    return (is_short(lines, index, len(below)) or below.startswith(("===", "---"))) and is_title(line)
+    return is_title(line)

@@ -5,20 +5,31 @@ from dataclasses import dataclass
 
 from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.model.limits import Limits
-from chunkmill.readers.plain.headings import Heading, find_heading, underlined
+from chunkmill.readers.plain.headings import Heading, find_heading, find_heading_above_table
 from chunkmill.readers.plain.lists import OpenLists
 from chunkmill.readers.plain.marks import ends_sentence, is_page_break, is_table_note, opening
-from chunkmill.readers.plain.paragraphs import MOST_LINES, paragraph_end, runs_on
+from chunkmill.readers.plain.paragraphs import MOST_LINES, PROSE_LINE, is_wrapped_dash, paragraph_end, runs_on
 from chunkmill.readers.plain.tables import find_tables
 from chunkmill.readers.plain.window import Window
 from chunkmill.readers.rendition import check_block_size, check_depth
-from chunkmill.text.tables.plain.lines import UNITS, has_leader, is_rule, trailing_figures
+from chunkmill.text.tables.plain.lines import UNITS, has_leader, trailing_figures
 
 LOOK_AHEAD = 80
 """No rule reads more lines than this past the end of a block."""
 
-_PROSE = (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.QUOTE)
-_INTERRUPTIONS = (BlockKind.FOOTNOTE, BlockKind.PAGE_BREAK, BlockKind.BLANK)
+# Looking a member up on an enum is slow enough to show in a profile.
+BLANK = BlockKind.BLANK
+FOOTNOTE = BlockKind.FOOTNOTE
+HEADING = BlockKind.HEADING
+LIST_ITEM = BlockKind.LIST_ITEM
+PAGE_BREAK = BlockKind.PAGE_BREAK
+PARAGRAPH = BlockKind.PARAGRAPH
+QUOTE = BlockKind.QUOTE
+SEPARATOR = BlockKind.SEPARATOR
+TABLE = BlockKind.TABLE
+
+_PROSE = (PARAGRAPH, LIST_ITEM, QUOTE)
+_INTERRUPTIONS = (FOOTNOTE, PAGE_BREAK, BLANK)
 
 
 @dataclass(slots=True)
@@ -56,7 +67,7 @@ class Scanner:
         window.tables = find_tables(window.lines, text)
         stops = iter([*window.tables, window.count])
         horizon = window.count if to_end else window.count - LOOK_AHEAD
-        blocks = []
+        blocks, most_chars = [], self._limits.block_chars
         start = position = 0
         stop = next(stops)
         while start < horizon:
@@ -68,7 +79,8 @@ class Scanner:
                 break
             size = sum(map(len, window.raw[start:end])) + end - start
             block = Block(found.kind, text[position : position + size], self._offset, self._line)
-            check_block_size(len(block.text), self._limits)
+            if size > most_chars:
+                check_block_size(len(block.text), self._limits)
             self._keep(block, found, start, end)
             blocks.append(block)
             self._offset += size
@@ -82,20 +94,19 @@ class Scanner:
         window = self._window
         line = window.lines[start]
         if not line:
-            return Found(BlockKind.BLANK, start)
+            return Found(BLANK, start)
         if start in window.tables:
             return self._table(start)
         if (mark := opening(line)) and (found := self._marked(mark, start, stop)):
             return found
-        if self._interrupted is BlockKind.TABLE and is_table_note(line):
-            return Found(BlockKind.FOOTNOTE, self._item_end(start, stop))
+        if self._interrupted is TABLE and is_table_note(line):
+            return Found(FOOTNOTE, self._item_end(start, stop))
         over_page = self._previous in _INTERRUPTIONS
         continues = self._unfinished or runs_on(self._last_prose, line, over_page=over_page)
-        if not continues and (
-            found := self._heading(start, stop, unmarked=not self._last_prose.endswith(","))
-        ):
+        # After `Best regards,` comes a name.
+        if not continues and (found := self._heading(start, stop, unmarked=self._last_prose[-1:] != ",")):
             return found
-        return Found(BlockKind.PARAGRAPH, paragraph_end(window, start, stop, spaced=self._spaced), continues)
+        return Found(PARAGRAPH, paragraph_end(window, start, stop, spaced=self._spaced), continues)
 
     def _marked(self, mark: re.Match[str], start: int, stop: int) -> Found | None:
         lines = self._window.lines
@@ -104,42 +115,46 @@ class Scanner:
                 end = start + 1
                 while is_page_break(lines[after := self._window.next_filled(end)]):
                     end = after + 1
-                return Found(BlockKind.PAGE_BREAK, end)
+                return Found(PAGE_BREAK, end)
             case "separator":
-                return self._heading(start, stop, unmarked=False) or Found(BlockKind.SEPARATOR, start + 1)
+                return self._heading(start, stop, unmarked=False) or Found(SEPARATOR, start + 1)
             case "quote":
                 last = min(stop, start + MOST_LINES)
                 end = next((at for at in range(start, last) if not lines[at].startswith(">")), last)
-                return Found(BlockKind.QUOTE, end, self._unfinished)
+                return Found(QUOTE, end, self._unfinished)
             case "note":
-                return Found(BlockKind.FOOTNOTE, self._item_end(start, stop))
+                return Found(FOOTNOTE, self._item_end(start, stop))
         return self._item(mark, start, stop)
 
     def _item(self, mark: re.Match[str], start: int, stop: int) -> Found | None:
         line = mark.string
+        if self._previous is not LIST_ITEM and is_wrapped_dash(self._last_prose, line):
+            return None
         end = self._item_end(start, stop)
         if self._is_note(line, end):
-            return Found(BlockKind.FOOTNOTE, end)
+            return Found(FOOTNOTE, end)
         if mark.lastgroup == "label":
-            introduced = self._last_prose.endswith(":") or self._previous is BlockKind.HEADING
+            introduced = self._last_prose.endswith(":") or self._previous is HEADING
             if not self._lists.accepts(mark[0], line[mark.end() :].lstrip(), introduced=introduced):
                 return None
             # The last of several short items is followed by prose just as a heading is.
-            in_short_list = self._previous is BlockKind.LIST_ITEM and not ends_sentence(self._last_prose)
-            if not (in_short_list and len(self._last_prose) < 60) and (found := self._heading(start, stop)):
+            in_short_list = self._previous is LIST_ITEM and not ends_sentence(self._last_prose)
+            if not (in_short_list and len(self._last_prose) < PROSE_LINE) and (
+                found := self._heading(start, stop)
+            ):
                 return found
-        return Found(BlockKind.LIST_ITEM, end, self._lists.depth > 0, mark[0])
+        return Found(LIST_ITEM, end, self._lists.depth > 0, mark[0])
 
     def _item_end(self, start: int, stop: int) -> int:
         return paragraph_end(self._window, start, stop, spaced=self._spaced, item=True)
 
     def _is_note(self, line: str, end: int) -> bool:
         """`* text` and `(1) text` are footnotes under a table; `* text` also at the foot of a page."""
-        if self._interrupted is BlockKind.TABLE and is_table_note(line):
+        if self._interrupted is TABLE and is_table_note(line):
             return True
         if line[0] != "*":
             return False
-        if self._note_due or self._previous is BlockKind.FOOTNOTE:
+        if self._note_due or self._previous is FOOTNOTE:
             return True
         return not self._lists.depth and bool(
             is_page_break(self._window.lines[self._window.next_filled(end)])
@@ -149,41 +164,33 @@ class Scanner:
         heading = find_heading(self._window, start, unmarked=unmarked)
         if heading is None or heading.end > stop:
             return None
-        return Found(BlockKind.HEADING, heading.end, heading=heading)
+        return Found(HEADING, heading.end, heading=heading)
 
     def _table(self, start: int) -> Found:
         window = self._window
         end = window.tables[start]
         if heading := self._heading_above_table(start, end):
             window.tables[window.next_filled(heading.end)] = end
-            return Found(BlockKind.HEADING, heading.end, heading=heading)
+            return Found(HEADING, heading.end, heading=heading)
         top = window.lines[start]
         resumes = top == self._table_top or has_leader(top) or trailing_figures(top) > 1 or self._unfinished
-        is_next = self._previous is BlockKind.PAGE_BREAK or self._unfinished
-        return Found(BlockKind.TABLE, end, self._interrupted is BlockKind.TABLE and is_next and resumes)
+        is_next = self._previous is PAGE_BREAK or self._unfinished
+        return Found(TABLE, end, self._interrupted is TABLE and is_next and resumes)
 
     def _heading_above_table(self, start: int, end: int) -> Heading | None:
-        """The top line of what looks like a table's header may be the heading of its section."""
-        window = self._window
-        line = window.lines[start]
+        line = self._window.lines[start]
         if (
             self._last_prose.endswith(":")
+            or line == self._table_top
             or UNITS.search(line)
             or has_leader(line)
-            or line == self._table_top
         ):
             return None
-        heading = find_heading(window, start, unmarked=True)
-        if heading is None or (below := window.next_filled(heading.end)) + 1 >= end:
+        opens_page = self._previous in (None, BLANK, PAGE_BREAK) and self._interrupted is not HEADING
+        heading = find_heading_above_table(self._window, start, opens_page=opens_page)
+        if heading is None or self._window.next_filled(heading.end) + 1 >= end:
             return None
-        is_set_off = below > heading.end
-        if heading.explicit or heading.number:
-            return heading if is_set_off or not underlined(window, start) or line.count("  ") == 0 else None
-        if "   " in line and self._previous not in (None, BlockKind.PAGE_BREAK):
-            return None
-        opens_page = self._previous in (None, BlockKind.BLANK, BlockKind.PAGE_BREAK) and len(line.split()) > 4
-        stands_alone = is_set_off and bool(window.lines[below + 1]) and not is_rule(window.lines[below])
-        return heading if opens_page or (stands_alone and self._previous is not BlockKind.HEADING) else None
+        return heading if heading.explicit or self._previous is not HEADING else None
 
     def _keep(self, block: Block, found: Found, start: int, end: int) -> None:
         """Fills in the block's details, and remembers what the rules need for the next."""
@@ -191,27 +198,27 @@ class Scanner:
         block.continues = found.continues
         self._previous = kind
         if kind in _INTERRUPTIONS:
-            self._note_due = self._note_due and kind is not BlockKind.FOOTNOTE
+            self._note_due = self._note_due and kind is not FOOTNOTE
             return
         self._interrupted = kind
         self._unfinished = found.end == end and (end == window.count or end - start == MOST_LINES)
         self._last_prose = window.lines[found.end - 1] if kind in _PROSE else ""
         self._note_due = self._note_due or self._last_prose.endswith((".*", ".”*", '."*'))
-        if not is_page_break(window.lines[end]):
+        if end == found.end or not is_page_break(window.lines[end]):
             self._spaced = end > found.end
-        if kind is BlockKind.LIST_ITEM:
+        if kind is LIST_ITEM:
             block.depth = self._lists.enter(found.mark, window.indent(start))
             block.number = found.mark.rstrip(".") if len(found.mark) > 1 else ""
             check_depth(block.depth, self._limits)
-        elif self._lists.depth and kind is BlockKind.PARAGRAPH and self._is_in_item(found):
+        elif self._lists.depth and kind is PARAGRAPH and self._is_in_item(found):
             block.depth, block.continues = self._lists.depth, True
         else:
             self._lists.close()
             if found.heading:
                 self._describe_heading(block, found.heading)
-            elif kind is BlockKind.TABLE:
+            elif kind is TABLE:
                 block.form, self._table_top = "plain", window.lines[start]
-            elif kind is BlockKind.QUOTE:
+            elif kind is QUOTE:
                 block.depth = 1
 
     def _is_in_item(self, paragraph: Found) -> bool:

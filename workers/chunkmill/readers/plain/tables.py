@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from chunkmill.readers.plain.marks import ends_sentence, is_page_break, opening
+from chunkmill.readers.plain.grids import grid_rows
+from chunkmill.readers.plain.marks import ends_sentence, has_clock_time, is_page_break, opening
 from chunkmill.readers.plain.paragraphs import PROSE_LINE
-from chunkmill.readers.plain.titles import is_capitalised
+from chunkmill.readers.plain.titles import is_capitalised, is_title
 from chunkmill.text.tables.plain.lines import (
+    BRACKETED,
     CURRENCIES,
-    GAP,
     UNITS,
     WIDEST_ROW,
     has_leader,
     has_long_leader,
+    is_caption,
     is_figure,
+    is_remark,
     is_rule,
     names_columns,
     trailing_figures,
@@ -27,15 +30,13 @@ _ROW_ENDS = frozenset("0123456789)%*-–—¢x…")
 _FARTHEST_ROW = 12
 _MOST_LABEL_LINES = 4
 _MOST_HEADER_LINES = 50
-_FEWEST_ALIGNED = 3
-_has_clock_time = re.compile(r"\d:\d\d:\d\d").search
-_CELL = re.compile(r"\S+(?: \S+)*")
+_has_figure = re.compile(r"[\d–—-]").search
 
 
 def find_tables(lines: list[str], text: str) -> dict[int, int]:
     """From the first line of each table to the line after its last. `text` is what the lines came from."""
     rows = _figure_rows(lines)
-    for index in _grid_rows(lines, text):
+    for index in grid_rows(lines, text):
         rows[index] = max(rows.get(index, 0), LIKELY)
     tables = {}
     floor = 0
@@ -51,7 +52,13 @@ def _figure_rows(lines: list[str]) -> dict[int, int]:
         for index, line in enumerate(lines)
         if line and (line[-1] in _ROW_ENDS or (line[-1] == "." and has_long_leader(line)))
     ]
-    return {index: weight for index in candidates if (weight := _weight(lines[index]))}
+    weights = {index: _weight(lines[index]) for index in candidates}
+    # A line of prose may happen to end in a number, and then its sentence goes on below.
+    return {
+        index: weight
+        for index, weight in weights.items()
+        if weight > POSSIBLE or (weight and (weights.get(index + 1) or not lines[index + 1][:1].islower()))
+    }
 
 
 def _weight(line: str) -> int:
@@ -60,9 +67,11 @@ def _weight(line: str) -> int:
     if has_long_leader(line):
         if line[-1] in ".…":
             return POSSIBLE if line.strip(". …") else 0
-        return SURE
+        return SURE if _has_figure(line, len(line) - 8) else 0
     figures = trailing_figures(line)
-    if not figures or names_columns(line) or is_rule(line) or _has_clock_time(line):
+    if not figures or has_clock_time(line) or names_columns(line) or is_rule(line) or is_caption(line):
+        return 0
+    if line[0] == "*":
         return 0
     if figures > 1 or has_leader(line):
         return LIKELY
@@ -75,55 +84,6 @@ def _weight(line: str) -> int:
         return LIKELY
     is_brief = len(" ".join(words)) < PROSE_LINE - 5
     return POSSIBLE if is_brief and (not opening(line) or line[0] in CURRENCIES) else 0
-
-
-def _grid_rows(lines: list[str], text: str) -> Iterator[int]:
-    """Rows of any words that bars, tabs or spaces set in the same columns as their neighbours."""
-    if "|" not in text and "\t" not in text and "  " not in text:
-        return
-    run: list[int] = []
-    above: list[tuple[int, int]] = []
-    spaced = [index for index, line in enumerate(lines) if "  " in line or "\t" in line or "|" in line]
-    for index in spaced:
-        line = lines[index]
-        if is_rule(line):
-            continue
-        cells = _cells(line)
-        adjacent = run and (index == run[-1] + 1 or (index == run[-1] + 2 and is_rule(lines[index - 1])))
-        if not (adjacent and _line_up(above, cells)):
-            yield from _unless_prose(lines, run)
-            run = []
-        run.append(index)
-        above = cells
-    yield from _unless_prose(lines, run)
-
-
-def _cells(line: str) -> list[tuple[int, int]]:
-    """Where each cell starts and ends. Cells between bars or tabs line up by their count alone."""
-    if len(line) > WIDEST_ROW:
-        return []
-    if count := line.count("\t") or line.count(" | ") or (line[0] == "|" and line.count("|")):
-        return [(0, 0)] * (count + 1)
-    return [cell.span() for cell in _CELL.finditer(line)]
-
-
-def _line_up(above: list[tuple[int, int]], cells: list[tuple[int, int]]) -> bool:
-    if len(cells) != len(above) or len(cells) < 2:
-        return False
-    return all(a[0] == b[0] or a[1] == b[1] for a, b in zip(above, cells, strict=True))
-
-
-def _unless_prose(lines: list[str], run: list[int]) -> list[int]:
-    """List items, `Name: value` fields, log lines and sentences two spaces apart line up too."""
-    if len(run) < _FEWEST_ALIGNED:
-        return []
-    for index in run[:_FEWEST_ALIGNED]:
-        cells = GAP.split(lines[index])
-        if _has_clock_time(lines[index]) or (
-            len(cells) == 2 and (opening(lines[index]) or ends_sentence(cells[0]))
-        ):
-            return []
-    return run
 
 
 def _runs(lines: list[str], rows: dict[int, int]) -> Iterator[tuple[int, int]]:
@@ -155,6 +115,9 @@ def _bridges(lines: list[str], last: int, index: int, rows: dict[int, int], evid
     ):
         return not between
     labels = [line for line in between if not is_figure(line)]
+    if is_figure(lines[last].lstrip(CURRENCIES + " ")) and not lines[last + 1] and not lines[index - 1]:
+        # With each cell a paragraph, a label is not wrapped and its leader may be a single dot.
+        return len(labels) <= _MOST_LABEL_LINES and all(map(_is_stacked_label, labels))
     if len(labels) > _MOST_LABEL_LINES:
         return False
     if evidence >= ENOUGH and any(names_columns(line) or UNITS.search(line) for line in labels):
@@ -173,8 +136,16 @@ def _is_label(line: str) -> bool:
         return False
     words = line.split()
     if ends_sentence(line):
-        return has_leader(line) or (len(words) <= 5 and not line[0].islower() and is_capitalised(line))
-    return sum(map(len, words)) + len(words) <= PROSE_LINE or is_capitalised(UNITS.sub("", line))
+        if has_leader(line) or line.endswith(" .") or is_title(line):
+            return True
+        return len(words) <= 5 and not line[0].islower() and is_capitalised(line)
+    if sum(map(len, words)) + len(words) <= PROSE_LINE or names_columns(line) or UNITS.search(line[-30:]):
+        return True
+    return is_remark(line) or is_capitalised(BRACKETED.sub("", line))
+
+
+def _is_stacked_label(line: str) -> bool:
+    return _is_label(line) or (len(line) < 2 * PROSE_LINE and not opening(line) and ". " not in line)
 
 
 def _header_start(lines: list[str], first: int, floor: int) -> int:

@@ -4,11 +4,15 @@ import re
 
 LONGEST_TITLE = 120
 
-SMALL_WORDS = frozenset(
-    ["a", "about", "after", "an", "and", "are", "as", "at", "be", "but", "by", "for", "from", "if", "in", "into", "is", "it", "its", "nor", "of", "on", "or", "our", "over", "per", "than", "that", "the", "their", "to", "under", "v", "versus", "via", "vs", "was", "we", "with", "without", "your", "à", "au", "da", "das", "de", "del", "der", "des", "di", "du", "e", "el", "en", "et", "für", "la", "le", "les", "und", "van", "von", "y", "zu"]
+_SMALL = (
+    "a about after an and are as at be but by for from if in into is it its nor of on or our over per than "
+    "that the their to under v versus via vs was we with without your "
+    "à au da das de del der des di du e el en et für la le les und van von y zu"
 )
+SMALL_WORDS = frozenset(_SMALL.split())
 
-_WORD = re.compile(r"[^\W\d_][\w'’/&.-]*")
+_PUNCTUATION = "\"'“”‘’()[].,;:!?"
+_has_punctuation = re.compile(r"[.,;:=_，。、]").search
 _ASIDE = re.compile(r"(?<=\S)\s+\([^()]*\)$")
 _ABBREVIATED = re.compile(r"(?i)\b(?:inc|co|corp|ltd|llc|plc|bros|jr|etc|[a-z]\. ?[a-z])\.$")
 
@@ -16,12 +20,13 @@ _ABBREVIATED = re.compile(r"(?i)\b(?:inc|co|corp|ltd|llc|plc|bros|jr|etc|[a-z]\.
 def is_capitalised(line: str) -> bool:
     """At least three in four of the words that a title would capitalise begin with a capital."""
     capitals = others = 0
-    for word in _WORD.findall(line):
-        if word[0].isupper():
+    for word in line.split():
+        word = word.strip(_PUNCTUATION)
+        if word[:1].isupper():
             capitals += 1
-        elif word.rstrip(".") not in SMALL_WORDS and len(word) > 2:
+        elif len(word) > 2 and word[0].islower() and word not in SMALL_WORDS:
             others += 1
-            if others > 3:
+            if others > 2:
                 return False
     return capitals > 0 and capitals >= 3 * others
 
@@ -40,4 +45,4 @@ def is_phrase(line: str) -> bool:
     if len(line) > 60 or not line[:1].isalpha() or line[0].islower() or not line[-1].isalpha():
         return False
     words = line.split()
-    return len(words) <= 8 and words[-1] not in SMALL_WORDS and not re.search(r"[.,;:=_，。、]", line)
+    return len(words) <= 8 and words[-1] not in SMALL_WORDS and not _has_punctuation(line)

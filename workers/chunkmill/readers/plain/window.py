@@ -63,15 +63,19 @@ class Window:
 
     def indent(self, index: int) -> int:
         line = self._plain[index].lstrip("\f")
+        if not line[:1].isspace():
+            return 0
         margin = line[: len(line) - len(line.lstrip())]
         return len(margin.expandtabs())
 
     def next_filled(self, index: int) -> int:
         """The first line from `index` on that is not blank, or `count`."""
         lines, count = self.lines, self.count
-        while index < count and not lines[index]:
+        while index < count:
+            if lines[index]:
+                return index
             index += 1
-        return min(index, count)
+        return count
 
     def _mark_pages(self) -> None:
         lines = self.lines

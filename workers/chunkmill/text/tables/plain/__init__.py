@@ -12,7 +12,9 @@ from chunkmill.text.tables.plain.lines import (
     UNITS,
     WIDEST_ROW,
     has_leader,
+    is_caption,
     is_figure,
+    is_remark,
     is_rule,
     names_columns,
     trailing_figures,
@@ -43,10 +45,22 @@ def parse_plain(text: str) -> Table:
         names = [cell.text for cell in split(named[-1])][: grid.width]
         names, caption = [""] * (grid.width - len(names)) + names, " ".join(" ".join(named[:-1]).split())
     elif _is_stacked(header):
-        names, caption = [""] * grid.width, " ".join(" ".join(named).split())
+        names, caption = _stacked_names(header, grid.width)
     else:
         names, caption = name_columns([line.text for line in header], grid)
     return Table([name or f"Column {place}" for place, name in enumerate(names, 1)], grid.cells(), caption)
+
+
+def _stacked_names(header: list[Line], width: int) -> tuple[list[str], str]:
+    """Each name is a paragraph. Those that the columns leave over are the caption."""
+    text = "".join(
+        line.text + ("\n" if line.set_off else " ") for line in header if not is_rule(line.text.strip())
+    )
+    paragraphs = [" ".join(paragraph.split()) for paragraph in text.splitlines()]
+    names = [paragraph for paragraph in paragraphs if not is_remark(paragraph)]
+    if not 1 < width <= len(names) <= width + 1 or any(name[0].islower() for name in names):
+        return [""] * width, " ".join(paragraphs)
+    return names[-width:], " ".join(paragraph for paragraph in paragraphs if paragraph not in names[-width:])
 
 
 def plain_layout(text: str) -> tuple[str, list[int]]:
@@ -110,7 +124,10 @@ def _is_stacked(lines: list[Line]) -> bool:
     lone = [line for line in lines if line.set_off and trailing_figures(line.text.strip()) < 2]
     if len(lines) < 3 or 3 * len(lone) < 2 * len(lines):
         return False
-    return not any(has_leader(line.text) and trailing_figures(line.text.strip()) for line in lone)
+    whole = [
+        line for line in lone if trailing_figures(text := line.text.strip()) and any(map(str.isalpha, text))
+    ]
+    return 2 * len(whole) < len(lone)
 
 
 def _body_start(lines: list[Line], split: Splitter | None) -> int:
@@ -127,8 +144,9 @@ def _body_start(lines: list[Line], split: Splitter | None) -> int:
     )
     # Between the header and the first figures may stand a group's name or the start of a wrapped label.
     closes = [index + 1 for index, text in enumerate(texts[:first]) if _closes_header(text)]
-    if closes and first - closes[-1] <= 3 and not any(map(_has_columns, texts[closes[-1] : first])):
-        if is_rule(texts[closes[-1] - 1]) or names_columns(texts[closes[-1] - 1]) or lines[first].set_off:
+    if closes and first - closes[-1] <= 3 and not any(map(_names_more, texts[closes[-1] : first])):
+        closer = texts[closes[-1] - 1]
+        if is_rule(closer) or names_columns(closer) or lines[first].set_off:
             return closes[-1]
     while first > 0 and texts[first - 1].endswith(":"):
         first -= 1
@@ -137,7 +155,7 @@ def _body_start(lines: list[Line], split: Splitter | None) -> int:
 
 
 def _is_row(text: str) -> bool:
-    if len(text) > WIDEST_ROW or is_rule(text) or names_columns(text):
+    if len(text) > WIDEST_ROW or is_rule(text) or names_columns(text) or is_caption(text):
         return False
     return has_leader(text) or trailing_figures(text) > 0
 
@@ -159,8 +177,8 @@ def _is_name(texts: list[str], index: int) -> bool:
 
 
 def _closes_header(text: str) -> bool:
-    return bool(is_rule(text) or names_columns(text) or UNITS.fullmatch(text))
+    return bool(is_rule(text) or names_columns(text) or is_remark(text))
 
 
-def _has_columns(text: str) -> bool:
-    return len(spaced_cells(text)) > 1
+def _names_more(text: str) -> bool:
+    return len(spaced_cells(text)) > 1 or bool(UNITS.search(text))

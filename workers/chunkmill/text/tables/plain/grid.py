@@ -1,7 +1,7 @@
 """Puts the cells of uneven rows into columns."""
 
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
@@ -30,18 +30,20 @@ class Grid:
         self._rows = rows
         full = [row.values for row in rows if len(row.values) == self.values][:_SAMPLE_ROWS]
         columns = list(zip(*full, strict=True))
-        self.spans = [
-            (median_low(c.start for c in cells), median_low(c.end for c in cells)) for cells in columns
-        ]
-        """Where each column of values stands on the page."""
+        spans = [(median_low(c.start for c in cells), median_low(c.end for c in cells)) for cells in columns]
+
         self.is_aligned = (
             len(full) > 1
             and all(
                 3 * sum(cell.start == start or abs(cell.end - end) <= 1 for cell in cells) >= 2 * len(cells)
-                for cells, (start, end) in zip(columns, self.spans, strict=True)
+                for cells, (start, end) in zip(columns, spans, strict=True)
             )
-            and any(b.start - a.end > 1 for cells in full for a, b in zip(cells, cells[1:], strict=False))
+            and any(b.start - a.end > 1 for cells in full for a, b in pairwise(cells))
         )
+        wordy = [
+            place for place, cells in enumerate(columns, self.labels) if not any(c.is_figure for c in cells)
+        ]
+        self.word_columns = [*range(self.labels), *wordy]
         self._shapes = tuple(
             Shape(*map(median_low, zip(*map(self._shape, cells), strict=True))) for cells in columns
         )

@@ -1,28 +1,39 @@
 """Names the columns of a plain-text table from the lines above its rows."""
 
 import re
+from collections.abc import Sequence
 from itertools import combinations, pairwise
 
 from chunkmill.text.tables.plain.grid import Grid
-from chunkmill.text.tables.plain.lines import UNITS, is_figure, is_rule, names_columns
+from chunkmill.text.tables.plain.lines import is_figure, is_remark, is_rule, names_columns
 from chunkmill.text.tables.plain.rows import Cell, spaced_cells
 
 _PHRASE = re.compile(
     r"(?:\S+(?:\s+(?:of|in|on|per|and|or|to|from|&|/)\s+\S+)*)(?:\s+(?:\([^()]*\)(?!\S)|\d{1,3}(?!\S)))?"
 )
 _RULE_PART = re.compile(r"[-=_─═]+")
+
 _MOST_PHRASES = 14
 
 
 def name_columns(header: list[str], grid: Grid) -> tuple[list[str], str]:
     """The names, with "" for a column that has none, and the rest of the header as a caption."""
-    texts = [line for line in header if not is_rule(line.strip()) and UNITS.sub("", line).strip()]
     rules = [line for line in header if is_rule(line.strip())]
-    names, used = [""] * grid.width, []
+    texts = [line for line in header if line not in rules and not is_remark(line)]
+    # A line that names only the labels, such as `Year`, may stand below the other names.
+    stub = (
+        texts.pop()
+        if len(texts) > 1 and len(texts[-1].split()) == 1 < grid.values and grid.labels == 1
+        else ""
+    )
+    names: list[str] = [""] * grid.width
+    used: list[str] = []
     if texts and grid.width > 1:
         names, used = (
             _by_position(texts, header, grid) or _by_periods(texts, grid) or _by_words(texts[-1], rules, grid)
         )
+    if stub and not names[0]:
+        names[0], used = stub, [*used, stub]
     caption = " ".join(line for line in header if line not in used and line not in rules)
     return [" ".join(name.split()) for name in names], " ".join(caption.split())
 
@@ -97,6 +108,8 @@ def _by_periods(texts: list[str], grid: Grid) -> Naming | None:
         labels[-1] = " ".join(words[: -grid.values])
     size = _period(periods)
     phrases = _PHRASE.findall(texts[-2]) if len(texts) > 1 else []
+    if len(texts) > 1 and len(spaced := spaced_cells(texts[-2])) > 1:
+        phrases = [cell.text for cell in spaced][-grid.values // size :]
     if size == grid.values or not grid.values // size <= len(phrases) <= _MOST_PHRASES:
         return labels + periods, texts[-1:]
     groups, used = _partition(phrases, [0] * (grid.values // size)), texts[-2:]
@@ -108,28 +121,34 @@ def _by_periods(texts: list[str], grid: Grid) -> Naming | None:
 
 def _by_words(line: str, rules: list[str], grid: Grid) -> Naming:
     """Where single spaces are all that is left, shares out the last line's words, guided by any rule."""
-    phrases = _PHRASE.findall(line)
+    words, phrases = line.split(), _PHRASE.findall(line)
+    if len(words) == grid.width and all(word[0] == "(" for word in words[1:]):
+        return words, [line]
+    if len(phrases) == len(grid.word_columns) < grid.values:
+        # Two tables side by side, with a name over the labels of each.
+        named = dict(zip(grid.word_columns, phrases, strict=True))
+        return [named.get(place, "") for place in range(grid.width)], [line]
     widths = [len(part) for part in _RULE_PART.findall(rules[-1])] if rules else []
     if not max(grid.values, 2) <= len(widths) <= grid.width:
         widths = [0] * min(len(phrases), grid.width)
     if not grid.values <= len(widths) <= len(phrases) <= min(_MOST_PHRASES, 3 * grid.width):
         return [""] * grid.width, []
-    names = _partition(phrases, widths)
-    cut = len(names) - grid.values
-    if not any(widths) and cut and len(phrases) > len(names):
-        # The name of the labels is nearly always one phrase.
-        names = phrases[:cut] + _partition(phrases[cut:], widths[cut:])
+    cut = len(widths) - grid.values
+    # With no rule to go by, the name of the labels is nearly always one phrase.
+    kept = 0 if any(widths) else cut
+    names = phrases[:kept] + _partition(phrases[kept:], widths[kept:], unlike=phrases[:kept])
     return names[:cut] + [""] * (grid.labels - cut) + names[cut:], [line]
 
 
-def _partition(phrases: list[str], widths: list[int]) -> list[str]:
+def _partition(phrases: list[str], widths: list[int], unlike: Sequence[str] = ()) -> list[str]:
     """Joins neighbours into as many names as there are widths, each as near to its width as may be."""
 
     def names(cuts: tuple[int, ...]) -> list[str]:
         return [" ".join(phrases[start:end]) for start, end in pairwise((0, *cuts, len(phrases)))]
 
-    def misfit(candidate: list[str]) -> int:
-        return sum((len(name) - width) ** 2 for name, width in zip(candidate, widths, strict=True))
+    def misfit(candidate: list[str]) -> tuple[bool, int]:
+        gaps = (len(name) - width for name, width in zip(candidate, widths, strict=True))
+        return any(name in unlike for name in candidate), sum(gap**2 for gap in gaps)
 
     if not widths:
         return []

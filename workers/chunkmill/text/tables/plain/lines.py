@@ -6,21 +6,20 @@ CURRENCIES = "$€£¥"
 WIDEST_ROW = 400
 """A longer line is prose, which also keeps the patterns here cheap on hostile input."""
 
-_NUMBER = (
-    rf"[-+−–]?[{CURRENCIES}]?\(?[-+−]?[{CURRENCIES}]?(?:\d[\d,]*+(?<!,)(?:\.\d+)?|\.\d+)"
-    r"%?\)?%?(?:[xKMB¢]|bn)?(?:\*{1,3}|\(\w\))?"
-)
+_AMOUNT = rf"[-+−–]?[{CURRENCIES}]?-?(?:\d[\d,]*+(?<!,)(?:\.\d+)?|\.\d+)(?:[%xKMB¢]|bn)?"
+_NUMBER = rf"(?:{_AMOUNT}|[{CURRENCIES}]?\({_AMOUNT}\)%?)(?:\*{{1,3}}|\(\w\))?"
 _SPAN = r"\d+[-–/]\d+(?:[-/]\d+)?%?"
 _NIL = r"-{1,4}|[–—]|[nN]/[aA]|N\.?A\.?|NM"
 FIGURE = f"{_NUMBER}|{_SPAN}|{_NIL}"
 
 is_figure = re.compile(FIGURE).fullmatch
 is_year = re.compile(r"(?:1[89]|20)\d\d(?:\*|\(\w\))?").fullmatch
+is_caption = re.compile(r"(?i)(?:table|figure|schedule|exhibit|chapter|part|section|article) \d+").fullmatch
 is_rule = re.compile(r"[|+:]?\s*[-=_─═]{3}[-=_─═┼+|:\s]*").fullmatch
 
 LEADER = re.compile(r"\.(?: {0,2}\.){2,}(?<! \.(?=\d))|…{2,}")
 """Three or more dots, but not the decimal point of a `.5` that follows them."""
-GAP = re.compile(r"\s*\t\s*|\s{2,}")
+BRACKETED = re.compile(r"\([^()]*\)?")
 UNITS = re.compile(
     r"(?i)\((?:[^()]{0,20}\bin\b[^()]{0,12}(?:thousand|[mb]illion|percent)|[$€£]?\s?000)[^()]{0,30}\)"
     r"|\bin [$€£] ?(?:thousand|[mb]illion)s"
@@ -35,6 +34,11 @@ _COLUMN_FIGURES = re.compile(
 def names_columns(line: str) -> bool:
     """Its only figures are years, dates or column numbers, as in `Segment 2024 2023`."""
     return _COLUMN_FIGURES.fullmatch(line) is not None
+
+
+def is_remark(line: str) -> bool:
+    """It states the units, and nothing else outside brackets."""
+    return bool(UNITS.search(line)) and not any(map(str.isalnum, BRACKETED.sub("", UNITS.sub("", line))))
 
 
 def has_leader(line: str) -> bool:

@@ -35,10 +35,13 @@ class Row:
 _TOKEN = re.compile(
     rf"(?P<leader>{LEADER.pattern})"
     # A currency sign may stand apart, and text taken from a PDF splits `.5` and `N.A.` after the dot.
-    rf"|(?P<figure>(?:[{CURRENCIES}]\s*)?(?:\d+ \d/\d+%?|\(?\. \d+%?\)?%?|N\. A\.|{FIGURE}))(?=\s|$|\.\.\.)"
-    r"|(?P<word>(?:[^\s.…]|\.(?! ?\. ?\.)|…(?!…))+|\S)"
+    rf"|(?P<figure>(?:[{CURRENCIES}]\s*)?(?:\d+ \d/\d+%?|\(?\. \d+%?\)?%?|\( +[\d.,]+\)|N\. A\.|{FIGURE})"
+    r"(?: \*{1,3})?)(?=\s|$|\.\.\.)"
+    r"|(?P<word>(?:Inc|Corp|Co|Ltd|Bros)\.|(?:[^\s.…]|\.(?! ?\. ?\.)|…(?!…))+|\S)"
 )
 _DETACHED_SIGN = re.compile(rf"(?<=[{CURRENCIES}])\s+(?=[\d(.-])")
+_is_name_figure = re.compile(r"[\d–-]+").fullmatch
+_MOST_STACKED_VALUES = 8
 _SPACED_CELL = re.compile(rf"(?:[{CURRENCIES}]\s+(?=[\d(.]))?\S+(?: \S+)*")
 
 
@@ -129,7 +132,7 @@ def _settle_labels(rows: list[Row]) -> None:
     has_counts = 2 * sum(_has_count(row) for row in labelled) > len(labelled)
     for row in rows:
         # `S&P 500  12.1  9.8`: the first figure is part of the name.
-        if is_steady and usual and len(row.values) == usual + 1 and _adjoins_label(row):
+        while is_steady and 0 < usual < len(row.values) <= usual + 2 and _adjoins_label(row):
             row.label.append(row.values.pop(0))
         if has_counts and _has_count(row):
             row.label = [row.label[0], _joined(row.label[1:])]
@@ -144,7 +147,7 @@ def _has_count(row: Row) -> bool:
 
 def _adjoins_label(row: Row) -> bool:
     first = row.values[0]
-    return not row.label or (first.start == row.label[-1].end + 1 and first.text.replace("-", "").isdigit())
+    return not row.label or (first.start == row.label[-1].end + 1 and bool(_is_name_figure(first.text)))
 
 
 def stacked_rows(lines: list[Line]) -> list[Row]:
@@ -152,7 +155,7 @@ def stacked_rows(lines: list[Line]) -> list[Row]:
 
     Where figures come before the first label, nothing says which row they belong to, so each is a row.
     """
-    cells = [_cell(" ".join(LEADER.sub("", line.text).split()).rstrip(" ."), 0, 0) for line in lines]
+    cells = [_cell(" ".join(LEADER.sub("", line.text).split()).rstrip(" .…"), 0, 0) for line in lines]
     rows: list[Row] = []
     for line, cell in zip(lines, cells, strict=True):
         if cell.is_figure and rows:
@@ -162,6 +165,3 @@ def stacked_rows(lines: list[Line]) -> list[Row]:
     if cells[0].is_figure or any(len(row.values) > _MOST_STACKED_VALUES for row in rows):
         return [Row(line.offset, [cell], []) for line, cell in zip(lines, cells, strict=True)]
     return rows
-
-
-_MOST_STACKED_VALUES = 8
