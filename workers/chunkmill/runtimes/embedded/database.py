@@ -126,6 +126,8 @@ def _create(database: sqlite3.Connection, folder: Path, partitions: int) -> None
     with held(folder / "create.lock"):
         if not _is_new(database, folder):
             return
+        # A chunk event would fill a page of the default size on its own.
+        database.execute("PRAGMA page_size = 16384")
         database.execute("PRAGMA auto_vacuum = INCREMENTAL")
         database.execute("PRAGMA journal_mode = WAL")
         with transaction(database):

@@ -1,0 +1,70 @@
+"""Drops files of hostile shapes among good ones, and shows how each ends and what it cost.
+
+python -m benchmarks.hostile [--profile P] [--broker HOST:PORT]
+"""
+
+import argparse
+import asyncio
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import chunkmill
+from benchmarks.pipeline import new_log
+from benchmarks.processes import measure
+from benchmarks.service import manual
+from chunkmill.model.events import DocumentStatus
+from chunkmill.settings import Settings
+
+GOOD_FILES = 30
+SHAPES: dict[str, Callable[[], str]] = {
+    "one-50MB-line": lambda: "All work and no play makes a dull line. " * 1_250_000,
+    "million-spaces": lambda: "before" + " " * 1_000_000 + "after\n",
+    "200000-headings": lambda: "".join(f"## Heading {n}\n\nText {n}.\n\n" for n in range(200_000)),
+    "100000-rows": lambda: (
+        "| n | name |\n| - | - |\n" + "".join(f"| {n} | row {n} |\n" for n in range(100_000))
+    ),
+    "unclosed-fence": lambda: "# Title\n\n```\n" + "".join(f"call({n})\n" for n in range(500_000)),
+    "10000-quotes": lambda: "> " * 10_000 + "deep\n",
+}
+
+
+async def _statuses(settings: Settings) -> dict[str, DocumentStatus]:
+    where = (
+        {"broker": settings.broker, "prefix": settings.prefix}
+        if settings.broker
+        else {"state": settings.state}
+    )
+    events = chunkmill.subscribe("documents.status", follow=False, **where)
+    return {event.document_id: event async for event in events if isinstance(event, DocumentStatus)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--profile", default="default")
+    parser.add_argument("--broker")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, new_log(arguments.broker) as (settings, flags):
+        # The year in the names is for the letters profile.
+        good = [f"2020-good-{number}.md" for number in range(GOOD_FILES)]
+        for number, name in enumerate(good):
+            Path(folder, name).write_text(manual(number), encoding="utf-8")
+        for name, text in SHAPES.items():
+            for suffix in (".md", ".txt"):
+                Path(folder, f"2020-{name}{suffix}").write_text(text(), encoding="utf-8")
+        command = ("up", folder, "--once", "--profile", arguments.profile, *flags)
+        usage = measure(*command, allowed=(0, 1))
+        statuses = asyncio.run(_statuses(settings))
+    published = sum(statuses.pop(name).state == "published" for name in good)
+    for name, status in sorted(statuses.items()):
+        print(
+            f"{name:28} {f'dead letter: {status.error.code}' if status.error else f'{status.chunk_count:,} chunks'}"
+        )
+    print(
+        f"{published} of {len(good)} good files published; largest process {usage.peak_mb:.0f} MB; "
+        f"{usage.cpu_seconds:.0f} s CPU"
+    )
+
+
+if __name__ == "__main__":
+    main()

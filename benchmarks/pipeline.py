@@ -1,0 +1,130 @@
+"""The whole pipeline's cost: large files, small files, and a second worker.
+
+python -m benchmarks.pipeline CORPUS [--broker HOST:PORT] [--megabytes 50]
+"""
+
+import argparse
+import asyncio
+import secrets
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import cycle
+from pathlib import Path
+
+from benchmarks.processes import Usage, measure, measured
+from chunkmill.model.events import DocumentArrived
+from chunkmill.model.messages import Envelope
+from chunkmill.model.topics import ARRIVED, stage_group
+from chunkmill.runtimes import open_runtime
+from chunkmill.settings import Settings
+
+SOURCES = ("markdown/*.md", "rulebooks/**/*.md", "letters/cleaned/*.txt")
+SMALL_FILES = 10_000
+SMALL_CHARS = 5000
+
+
+def corpus_files(corpus: Path) -> list[Path]:
+    files = [path for pattern in SOURCES for path in sorted(corpus.glob(pattern))]
+    if not files:
+        raise SystemExit(f"{corpus} has none of {', '.join(SOURCES)}")
+    return files
+
+
+def fill_with_copies(bucket: Path, corpus: Path, megabytes: float) -> int:
+    """Copy the corpus in, again and again, up to that size. Returns the bytes written."""
+    size = 0
+    for number, path in enumerate(cycle(corpus_files(corpus))):
+        if size >= megabytes * 1e6:
+            break
+        shutil.copyfile(path, bucket / f"{number:04}-{path.name}")
+        size += path.stat().st_size
+    return size
+
+
+def fill_with_small_files(bucket: Path, corpus: Path, count: int = SMALL_FILES) -> int:
+    """Slices of the corpus, of about 5 KB each. Returns the bytes written."""
+    slices = [
+        (path.suffix, text[at : at + SMALL_CHARS])
+        for path in corpus_files(corpus)
+        for text in [path.read_text(encoding="utf-8-sig")]
+        for at in range(0, len(text) - SMALL_CHARS, SMALL_CHARS)
+    ]
+    size = 0
+    for number, (suffix, text) in zip(range(count), cycle(slices)):
+        folder = bucket / f"{number // 500:03}"
+        folder.mkdir(exist_ok=True)
+        size += (folder / f"{number}{suffix}").write_bytes(text.encode())
+    return size
+
+
+@contextmanager
+def new_log(broker: str | None) -> Iterator[tuple[Settings, list[object]]]:
+    """The settings and the flags of a log that nothing has used."""
+    with tempfile.TemporaryDirectory() as state:
+        prefix = f"bench{secrets.token_hex(3)}."
+        flags: list[object] = ["--broker", broker, "--prefix", prefix] if broker else ["--state", state]
+        yield Settings(state=Path(state), broker=broker, prefix=prefix), flags
+
+
+def drained(bucket: Path, broker: str | None = None) -> Usage:
+    """`up --once`: all five stages and their parsing processes, start-up included, the broker not."""
+    with new_log(broker) as (_, flags):
+        return measure("up", bucket, "--once", *flags)
+
+
+def chunk_stage_seconds(bucket: Path, workers: int, broker: str | None = None) -> float:
+    """Wall time of the busiest stage alone, with one parsing process to each worker."""
+    with new_log(broker) as (settings, flags), ExitStack() as stack:
+        measure("topics", "create", bucket, *flags)
+        for _ in range(workers):
+            stack.enter_context(measured("worker", "chunk", *flags, stop=True, CHUNKMILL_PROCESSES="1"))
+        return asyncio.run(_announce_and_time(settings, bucket, workers))
+
+
+async def _announce_and_time(settings: Settings, bucket: Path, workers: int) -> float:
+    group = stage_group("chunk")
+    names = [path.name for path in bucket.iterdir()]
+    arrivals = [Envelope("watch", name).wrap(ARRIVED, DocumentArrived(document_id=name)) for name in names]
+    async with open_runtime(settings) as log:
+        while [found.members for found in await log.groups() if found.name == group] != [workers]:
+            await asyncio.sleep(0.2)
+        # Start-up and the rebalance are not what is being compared.
+        await asyncio.sleep(5)
+        began = time.monotonic()
+        await log.append(arrivals)
+        while True:
+            await asyncio.sleep(0.1)
+            if not any(backlog.events for backlog in await log.backlog(group, ARRIVED)):
+                return time.monotonic() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--broker")
+    parser.add_argument("--megabytes", type=float, default=50)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
+        sizes = {
+            Path(large): fill_with_copies(Path(large), arguments.corpus, arguments.megabytes),
+            Path(small): fill_with_small_files(Path(small), arguments.corpus),
+        }
+        for broker in dict.fromkeys([None, arguments.broker]):
+            runtime = "Kafka" if broker else "embedded"
+            for bucket, size in sizes.items():
+                files, usage = sum(path.is_file() for path in bucket.rglob("*")), drained(bucket, broker)
+                print(
+                    f"{runtime}, {files:,} files, {size / 1e6:.0f} MB: {usage.cpu_seconds:.1f} s CPU "
+                    f"({size / 1e6 / usage.cpu_seconds:.2f} MB/s, {usage.cpu_seconds / files * 1000:.1f} ms a file), "
+                    f"{usage.wall_seconds:.1f} s wall, largest process {usage.peak_mb:.0f} MB",
+                    flush=True,
+                )
+            one, two = (chunk_stage_seconds(Path(large), workers, broker) for workers in (1, 2))
+            print(f"{runtime}, chunk stage: one worker {one:.1f} s, two {two:.1f} s ({one / two:.2f} times)")
+
+
+if __name__ == "__main__":
+    main()
