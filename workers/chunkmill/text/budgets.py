@@ -1,5 +1,6 @@
 """The tokenizer that a budget is counted in: one of OpenAI's, or an embedding model's own."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -32,15 +33,12 @@ def load_ruler(tokenizer: str) -> Ruler:
     if tokenizer in VOCABULARIES:
         return Ruler(partial(count_tokens, encoding=tokenizer), partial(count_each, encoding=tokenizer))
     model = _hugging_face(tokenizer)
-    # Many tokenizer files truncate or pad to a fixed length, which would make every count the same.
-    model.no_truncation()
-    model.no_padding()
 
     def count(text: str) -> int:
         slices = (text[at : at + SLICE_CHARS] for at in range(0, len(text), SLICE_CHARS))
-        return sum(len(model.encode(part, add_special_tokens=False)) for part in slices)
+        return sum(len(model.encode(part, add_special_tokens=False).ids) for part in slices)
 
-    return Ruler(count, lambda texts: list(map(count, texts)), model.num_special_tokens_to_add(False))
+    return Ruler(count, lambda texts: list(map(count, texts)), len(model.encode("").ids))
 
 
 def _hugging_face(tokenizer: str) -> Any:
@@ -55,8 +53,13 @@ def _hugging_face(tokenizer: str) -> Any:
     path = Path(tokenizer).expanduser()
     try:
         if path.exists() or path.suffix == ".json":
-            return Tokenizer.from_file(str(path / "tokenizer.json" if path.is_dir() else path))
-        return Tokenizer.from_pretrained(tokenizer)
+            definition = (path / "tokenizer.json" if path.is_dir() else path).read_text("utf-8-sig")
+        else:
+            definition = Tokenizer.from_pretrained(tokenizer).to_str()
+        # Many tokenizers truncate or pad to a fixed length, which would make every count the same.
+        model = Tokenizer.from_str(json.dumps(json.loads(definition) | {"truncation": None, "padding": None}))
+        # From release 1.0 of the library, only a compiled tokenizer encodes.
+        return model.compile() if hasattr(model, "compile") else model
     except Exception as error:  # The library raises no narrower type.
         cause = str(error).strip().partition("\n")[0]
         raise SettingsError(f"tokenizer: cannot load `{tokenizer}` ({cause}); {choices}") from None
