@@ -4,11 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from chunkmill.buckets.contract import Bucket
+from chunkmill.buckets.contract import S3_SCHEME, Bucket
+from chunkmill.buckets.folder import Folder
 from chunkmill.model.errors import SettingsError
 from chunkmill.settings import Settings
-
-S3_SCHEME = "s3://"
 
 
 def locate(location: str) -> str:
@@ -34,7 +33,11 @@ def locate(location: str) -> str:
 @asynccontextmanager
 async def open_bucket(location: str, settings: Settings) -> AsyncIterator[Bucket]:
     """Open what `locate` returned."""
-    from chunkmill.buckets.folder import Folder
+    if location.startswith(S3_SCHEME):
+        from chunkmill.buckets.s3 import open_s3
 
-    own = [settings.spool, None if settings.broker else settings.state]
-    yield Folder(location, own_folders=[folder for folder in own if folder])
+        async with open_s3(location, settings) as bucket:
+            yield bucket
+    else:
+        own = [settings.spool, None if settings.broker else settings.state]
+        yield Folder(location, own_folders=[folder for folder in own if folder])

@@ -7,6 +7,7 @@ from typing import Protocol
 from chunkmill.model.errors import PassingFault
 
 META_SUFFIX = ".meta.json"
+S3_SCHEME = "s3://"
 
 
 @dataclass(frozen=True, slots=True)

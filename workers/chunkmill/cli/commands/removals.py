@@ -1,0 +1,54 @@
+"""`removals`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chunkmill.cli import options
+from chunkmill.cli.announcing import announce_and_tell, on_log, one_line
+from chunkmill.cli.terminal import emit, say
+
+if TYPE_CHECKING:
+    from chunkmill.model.log import Log
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(removals)
+
+
+def removals(
+    confirm: Annotated[bool, typer.Option("--confirm", help="Remove their chunks.")] = False,
+    as_json: options.AsJson = False,
+    include: options.Include = None,
+    exclude: options.Exclude = None,
+    state: options.State = None,
+    broker: options.Broker = None,
+    prefix: options.Prefix = None,
+    config: options.Config = None,
+) -> None:
+    """List or confirm the removals that the watcher holds back."""
+    import orjson
+
+    from chunkmill.ops.removals import pending_removals
+
+    settings = options.settings_from(
+        config, include=include, exclude=exclude, state=state, broker=broker, prefix=prefix
+    )
+
+    async def run(log: "Log") -> None:
+        gone = await pending_removals(log, settings)
+        names = [removal.document_id for removal in gone]
+        if as_json:
+            emit(orjson.dumps(names, option=orjson.OPT_APPEND_NEWLINE))
+        else:
+            emit("".join(f"{one_line(name)}\n" for name in names).encode())
+        if not gone:
+            say(
+                "Every document is still in the bucket. If the watcher has --include or --exclude, give them."
+            )
+        elif confirm:
+            await announce_and_tell(log, settings, gone, "removal")
+        else:
+            say(f"{len(gone):,} gone from the bucket. Add --confirm to remove their chunks.")
+
+    on_log(settings, run)

@@ -1,0 +1,90 @@
+"""`replay`."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from chunkmill.cli import options
+from chunkmill.cli.announcing import Documents, announce_and_tell, on_log
+from chunkmill.cli.terminal import say
+from chunkmill.model.errors import SettingsError
+
+if TYPE_CHECKING:
+    from chunkmill.model.log import Log
+    from chunkmill.settings import Settings
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(replay)
+
+
+def replay(
+    documents: Documents = None,
+    outdated: Annotated[
+        bool,
+        typer.Option(
+            "--outdated", help="Only those cut under another profile or release. Give the workers' routes."
+        ),
+    ] = False,
+    stage: Annotated[
+        str | None,
+        typer.Option("--stage", metavar="STAGE", help="Rewind enrich, validate or publish over its topic."),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="How far to rewind: an age such as 6h, or an ISO 8601 time."),
+    ] = None,
+    profile: options.ProfileName = None,
+    routes: options.Routes = None,
+    state: options.State = None,
+    broker: options.Broker = None,
+    prefix: options.Prefix = None,
+    config: options.Config = None,
+) -> None:
+    """Reprocess documents from the bucket, or rewind one stage."""
+    if stage and (documents or outdated):
+        raise SettingsError("--stage rewinds a whole topic, so it takes neither --document nor --outdated")
+    if since and not stage:
+        raise SettingsError("--since needs --stage")
+    if (profile or routes) and not outdated:
+        raise SettingsError(
+            "the workers choose the profile: restart them with it. Here --profile and --route only tell "
+            "--outdated what they run with"
+        )
+    settings = options.settings_from(
+        config, profile=profile, routes=routes, state=state, broker=broker, prefix=prefix
+    )
+    if stage:
+        on_log(settings, lambda log: _rewind(log, stage, since))
+    else:
+        on_log(settings, lambda log: _reprocess(log, settings, documents or [], outdated))
+
+
+async def _reprocess(log: "Log", settings: "Settings", globs: list[str], outdated: bool) -> None:
+    from chunkmill.ops.replay import choose_replay
+    from chunkmill.profiles import Router
+
+    if arrivals := await choose_replay(log, globs, Router(settings) if outdated else None):
+        await announce_and_tell(log, settings, arrivals, "reprocessing")
+    else:
+        which = f" that matches {' or '.join(globs)}" if globs else ""
+        say(f"There is no {'outdated ' if outdated else ''}document{which}.")
+
+
+async def _rewind(log: "Log", stage: str, since: str | None) -> None:
+    from chunkmill.ops.replay import parse_time, rewind
+
+    done = await rewind(log, stage, parse_time(since, time.time()) if since else None)
+    if done.partitions:
+        say(
+            f"Rewound {stage} on {done.partitions} of {log.partitions} partitions of {done.topic}. "
+            "It goes on from there when it next starts."
+        )
+    else:
+        say(f"Nothing to rewind: {done.topic} holds no such run that {stage} has handled.")
+    if done.cut_short:
+        say(
+            f"{done.topic} no longer reaches back that far: older runs have expired. "
+            "`chunkmill replay` reprocesses every document from the bucket."
+        )
