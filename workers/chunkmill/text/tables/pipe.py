@@ -1,6 +1,7 @@
 """Pipe tables. Inside a quote or a list, their lines carry its marks."""
 
 import re
+from itertools import pairwise
 
 from chunkmill.model.blocks import Table
 
@@ -8,7 +9,7 @@ MARGIN = re.compile(r"(?:[\s>]*+(?:[-+*]|[0-9]{1,9}[.)])(?=\s)){0,200}[\s>]*+")
 BORDER = re.compile(r"(?<!\\)\|")
 DELIMITER_CELL = re.compile(r":?-++:?")
 ROW_START = re.compile(r"\n(?=[^\S\n]*+(?:>[^\S\n]*+){0,200}[^\s>])")
-LONG_RULE = re.compile(r"-{4,}")
+BORDER_OR_CODE = re.compile(r"\\\||`[^`]*+`|\|")
 PADDED_CELLS = 1_000_000
 """Past this many cells added to fill short rows, a table is too ragged to be worth giving as cells."""
 
@@ -43,20 +44,24 @@ def squared(columns: list[str], rows: list[list[str]], caption: str = "") -> Tab
 def pipe_layout(text: str) -> tuple[str, list[int]]:
     starts = [found.end() for found in ROW_START.finditer(text)]
     header = _split_margin(text[: starts[0]] if starts else text)[1]
-    return _unpadded(header), starts[1:]
+    return " | ".join(_unpadded(header)).strip(), starts[1:]
 
 
 def compress_pipe(text: str) -> str:
-    """The same table without the spaces and dashes that only align it."""
-    lines = []
-    for number, line in enumerate(text.split("\n")):
-        margin, row = _split_margin(line)
-        lines.append(margin + _unpadded(LONG_RULE.sub("---", row) if number == 1 else row))
-    return "\n".join(lines)
+    """The same table without the white space around its cells. No other character goes, nor any line."""
+    return "\n".join(
+        [margin + "|".join(_unpadded(row)) for margin, row in map(_split_margin, text.split("\n"))]
+    )
 
 
-def _unpadded(row: str) -> str:
-    return " | ".join([cell.strip() for cell in BORDER.split(row)]).strip()
+def _unpadded(row: str) -> list[str]:
+    if "\\" not in row and "`" not in row:
+        return [cell.strip() for cell in row.split("|")]
+    # A bar between backticks is code to whoever wrote it, so the spaces beside it stay.
+    borders = [found.start() for found in BORDER_OR_CODE.finditer(row) if found[0] == "|"]
+    cells = [row[left + 1 : right].strip() for left, right in pairwise([-1, *borders, len(row)])]
+    # Without a space, a cell's last backslash would escape the border.
+    return [cell + " " if cell.endswith("\\") else cell for cell in cells[:-1]] + cells[-1:]
 
 
 def _split_margin(line: str) -> tuple[str, str]:
