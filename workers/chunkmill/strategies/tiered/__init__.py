@@ -1,0 +1,89 @@
+"""Letters in three tiers: sections, the key paragraphs in them, and tables with their context.
+
+blocks ─ sectioning ─▶ pieces ─ merging ─ passages ─▶ Tier 1 ─ highlights, tables ─▶ Tiers 2 and 3
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from chunkmill.enrichment import Enricher
+from chunkmill.model.blocks import Document, Table
+from chunkmill.model.chunks import Draft
+from chunkmill.model.events import Chunk, OutlineEntry
+from chunkmill.model.findings import Findings
+from chunkmill.model.runs import Run
+from chunkmill.strategies.contract import Label, Measure, Strategy
+from chunkmill.strategies.tiered.describing import Describer
+from chunkmill.strategies.tiered.drafting import draft_letter
+from chunkmill.strategies.tiered.export import export_letters
+from chunkmill.strategies.tiered.markers import Markers, Rules
+from chunkmill.strategies.tiered.options import TieredOptions
+from chunkmill.strategies.tiered.record import TieredRecord
+from chunkmill.strategies.tiered.statistics import describe_tiers
+from chunkmill.strategies.tiered.survey import survey_letter
+from chunkmill.strategies.tiered.validation import terms_of, validate_letter
+from chunkmill.strategies.tiered.validation.codes import Report
+from chunkmill.strategies.tiered.validation.schema import conform
+
+
+class Tiered(Strategy[TieredOptions]):
+    options_model = TieredOptions
+    record_model = TieredRecord
+    verbatim = False
+
+    def __init__(self, options: TieredOptions) -> None:
+        super().__init__(options)
+        self._rules = Rules(options.sizes, Markers(options.markers), Enricher(options.enrichment))
+
+    @classmethod
+    def resize(cls, sizes: dict[str, Any], flag: str, value: int) -> dict[str, Any] | None:
+        """`max_tokens` moves the ceiling, and every other size in proportion."""
+        if flag != "max_tokens":
+            return None
+        return {
+            name: max(1, size * value // sizes[flag]) if name.endswith("_tokens") else size
+            for name, size in sizes.items()
+        }
+
+    def survey(self, document: Document) -> tuple[dict[str, Any], list[OutlineEntry]]:
+        return survey_letter(document, self._rules), []
+
+    def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
+        return draft_letter(document, facts, self._rules)
+
+    def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:
+        facts, _ = terms_of(run.started)
+        describer, report = Describer(run.chunks(), self._rules), Report(findings)
+        for chunk in run.chunks():
+            # Describing reads the record, so a damaged one is mended now. Its tier is settled later.
+            conform(chunk, facts, 1, report)
+            describer.describe(chunk)
+            yield chunk
+
+    def check(self, run: Run, findings: Findings) -> Iterator[Chunk]:
+        return validate_letter(run, self._rules, findings)
+
+    def export(self, runs: Iterable[Run]) -> Iterator[bytes]:
+        return export_letters(list(runs))
+
+    def label(self, chunk: Chunk) -> Label:
+        metadata = chunk.chunk["metadata"]
+        return Label(
+            id=chunk.chunk["chunk_id"],
+            title=metadata["section_title"],
+            type=metadata["content_type"],
+            tier=metadata["chunk_tier"],
+            parent=metadata["parent_chunk_id"],
+        )
+
+    def measure(self, chunk: Chunk) -> Measure:
+        sizes = self.options.sizes
+        limits = {1: sizes.max_tokens, 2: sizes.tier2_max_tokens, 3: sizes.tier3_max_tokens}
+        return Measure(chunk.token_count, limits[chunk.chunk["metadata"]["chunk_tier"]], "tokens")
+
+    def tables(self, chunk: Chunk) -> list[Table]:
+        tables = chunk.chunk["metadata"]["table_data"]
+        return [Table(table["columns"], table["rows"], table["table_name"]) for table in tables]
+
+    def advise(self, run: Run) -> Iterator[str]:
+        yield describe_tiers(run)

@@ -1,0 +1,142 @@
+"""Tier 2: the one paragraph of a long passage that is worth retrieving alone."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from chunkmill.model.events import Decision
+from chunkmill.strategies.tiered.markers import Rules
+from chunkmill.strategies.tiered.pieces import Paragraph, Piece, Role, content_of, paragraphs_of, size_of
+from chunkmill.strategies.tiered.prose import dependence, leaves_quote_open
+from chunkmill.strategies.tiered.units import CONFESSION, TABLE
+from chunkmill.text.sentences import ends_sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    pieces: list[Piece]
+    text: str
+    tokens: int
+    value: str
+    following: Piece | None
+    parent_tokens: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.value} on line {self.pieces[0].line} ({self.tokens} tokens)"
+
+
+@dataclass(slots=True)
+class Verdict:
+    pieces: list[Piece] = field(default_factory=list)
+    """The Tier-2 chunk, if there is one."""
+    created: Decision | None = None
+    rejections: list[Decision] = field(default_factory=list)
+    failed_criteria: list[str] = field(default_factory=list)
+
+    def reject(self, what: str, criterion: str, why: str) -> None:
+        self.rejections.append(Decision(action="TIER2_REJECTED", reason=f"{what} fails {criterion}: {why}"))
+        if criterion not in self.failed_criteria:
+            self.failed_criteria.append(criterion)
+
+
+def _self_contained(candidate: Candidate, rules: Rules) -> str | None:
+    if candidate.pieces[0].joined or not ends_sentence(candidate.text) or leaves_quote_open(candidate.text):
+        return "it is not a whole statement"
+    if any(piece.role is not Role.PROSE for piece in candidate.pieces):
+        return "a footnote or a list interrupts it"
+    return dependence(candidate.text, rules.markers)
+
+
+def _sized(candidate: Candidate, rules: Rules) -> str | None:
+    least, most = rules.sizes.tier2_min_tokens, rules.sizes.tier2_max_tokens
+    return None if least <= candidate.tokens <= most else f"it must have {least} to {most} tokens"
+
+
+def _outside_narrative(candidate: Candidate, rules: Rules) -> str | None:
+    first = candidate.pieces[0]
+    if first.section.headings and rules.markers.philosophy_titles.within(first.section.title):
+        return "it is part of a philosophy section"
+    for edge in (first, candidate.following):
+        if edge and edge.held_by not in ("", TABLE):
+            return f"it is part of a {edge.held_by}"
+    return None
+
+
+def _parent_stands(candidate: Candidate, rules: Rules) -> str | None:
+    rest = candidate.parent_tokens - candidate.tokens
+    return None if rest >= rules.sizes.min_tokens else f"the parent has only {rest} other tokens"
+
+
+GATE: dict[str, Callable[[Candidate, Rules], str | None]] = {
+    "self-containment": _self_contained,
+    "size": _sized,
+    "narrative flow": _outside_narrative,
+    "parent size": _parent_stands,
+}
+
+
+def choose_highlight(passage: list[Piece], tokens: int, rules: Rules) -> Verdict:
+    verdict = Verdict()
+    if tokens <= rules.sizes.target_tokens:
+        return verdict
+    passed = []
+    ordinary = 0
+    for pieces, following in _stretches(passage):
+        text = content_of(pieces)
+        if value := _value(text, rules):
+            candidate = Candidate(pieces, text, size_of(pieces), value, following, tokens)
+            passed += [candidate] if _passes(candidate, rules, verdict) else []
+        else:
+            ordinary += 1
+    if ordinary:
+        reason = f"No principle, confession or insight in {ordinary} paragraph{'s' * (ordinary > 1)}"
+        verdict.rejections.append(Decision(action="TIER2_REJECTED", reason=reason))
+    if len(passed) > 1:
+        passed = _paired(passage, passed, rules, verdict)
+    for candidate in passed:
+        verdict.pieces = candidate.pieces
+        verdict.created = Decision(action="TIER2_CREATED", reason=f"{candidate.name} meets every criterion")
+    return verdict
+
+
+def _passes(candidate: Candidate, rules: Rules, verdict: Verdict) -> bool:
+    for criterion, test in GATE.items():
+        if why := test(candidate, rules):
+            verdict.reject(candidate.name, criterion, why)
+            return False
+    return True
+
+
+def _paired(passage: list[Piece], passed: list[Candidate], rules: Rules, verdict: Verdict) -> list[Candidate]:
+    """A parent has one Tier-2 child at most, so several candidates become one or all stay."""
+    pieces = passage[passage.index(passed[0].pieces[0]) : passage.index(passed[-1].pieces[-1]) + 1]
+    tokens, most = size_of(pieces), rules.sizes.tier2_max_tokens
+    name = f"Run of {len(passed)} candidates"
+    joint = Candidate(pieces, content_of(pieces), tokens, name, passed[-1].following, passed[0].parent_tokens)
+    if tokens > most:
+        verdict.reject(joint.name, "pairing", f"a parent has one child, of {most} tokens at most")
+        return []
+    return [joint] if _passes(joint, rules, verdict) else []
+
+
+def _stretches(passage: list[Piece]) -> Iterator[tuple[list[Piece], Piece | None]]:
+    """Each prose paragraph, or the paragraphs of one confession, with the piece that comes next."""
+    stretches: list[Paragraph] = []
+    for paragraph in paragraphs_of(passage):
+        if stretches and paragraph[0].held_by == CONFESSION:
+            stretches[-1] += paragraph
+        else:
+            stretches.append(paragraph)
+    for stretch, after in zip(stretches, [*stretches[1:], None], strict=True):
+        if stretch[0].role is Role.PROSE:
+            while stretch[-1].role is Role.FOOTNOTE:
+                stretch.pop()
+            yield stretch, after[0] if after else None
+
+
+def _value(text: str, rules: Rules) -> str | None:
+    if rules.enricher.confessions(text):
+        return "Confession"
+    if rules.enricher.principles(text):
+        return "Principle"
+    return "Insight" if rules.markers.insights.within(text) else None

@@ -1,0 +1,161 @@
+"""The record of one chunk, as it stands on chunks.validated."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
+
+CHUNK_ID = re.compile(r"^([0-9]{4})-S([0-9]+)-T([123])-([0-9]{3})$")
+
+# How notes begin. The validate stage and consumers look for these words.
+PRESERVED = "Narrative preserved"
+NO_CONTEXT = "Table lacks context; standalone table chunk"
+NO_DATE = "The letter gives no full date"
+
+Text = Annotated[str, Field(min_length=1)]
+Level = Literal["low", "medium", "high"]
+
+
+class _Exact(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class TableData(_Exact):
+    table_name: Text
+    summary: str
+    columns: list[str] = Field(min_length=1)
+    rows: list[list[str]]
+    row_count: int
+
+    @model_validator(mode="after")
+    def _rectangular(self) -> Self:
+        if self.row_count != len(self.rows):
+            raise ValueError(f"row_count is {self.row_count} and there are {len(self.rows)} rows")
+        if any(len(row) != len(self.columns) for row in self.rows):
+            raise ValueError("a row is not as long as `columns`")
+        return self
+
+
+class Entities(_Exact):
+    companies: list[str]
+    people: list[str]
+    metrics: list[str]
+
+
+class Principle(_Exact):
+    statement: str
+    category: str
+
+
+class TemporalReferences(_Exact):
+    primary_year: int
+    comparison_years: list[int]
+    future_outlook: bool
+
+
+class CrossReferences(_Exact):
+    related_sections_same_letter: list[str]
+    related_years: list[int]
+
+
+class SourceSpan(_Exact):
+    start_char: NonNegativeInt
+    end_char_exclusive: NonNegativeInt
+
+
+class Facts(BaseModel):
+    """What every chunk repeats from `document.started`."""
+
+    model_config = ConfigDict(strict=True)
+
+    letter_year: int = Field(ge=1000, le=9999)
+    letter_date: Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")] | None
+    source_file: Text
+
+
+class Metadata(Facts):
+    model_config = ConfigDict(extra="forbid")
+
+    section_title: str
+    section_hierarchy: list[str] = Field(min_length=1)
+    chunk_tier: int = Field(ge=1, le=3)
+    parent_chunk_id: str | None
+    child_chunk_ids: list[str]
+    content_type: Literal["narrative", "financial_table", "mistake_confession", "principle_statement"]
+    contextual_summary: str
+    has_table: bool
+    table_data: list[TableData]
+    has_financial_data: bool
+    entities: Entities
+    themes: list[str]
+    buffett_concepts: list[str]
+    principles: list[Principle]
+    temporal_references: TemporalReferences
+    cross_references: CrossReferences
+    retrieval_priority: Level
+    abstraction_level: Level
+    token_count: NonNegativeInt
+    char_count: NonNegativeInt
+    source_span: SourceSpan
+    standalone_exception: bool
+    exception_reason: str | None
+    boundary_note: str | None
+    merged_from: list[str]
+
+
+class TieredRecord(_Exact):
+    """A section (Tier 1), a key paragraph in it (Tier 2), or a table in it with its context (Tier 3)."""
+
+    chunk_id: str = Field(pattern=CHUNK_ID.pattern)
+    content: Text
+    metadata: Metadata
+
+
+def blank_metadata(
+    facts: dict[str, Any], hierarchy: list[str], tier: int, content: str, tokens: int, start: int, end: int
+) -> dict[str, Any]:
+    """Every key, in order: what the text's place settles, and an empty value for the rest."""
+    year = facts["letter_year"]
+    return {
+        "letter_year": year,
+        "letter_date": facts["letter_date"],
+        "source_file": facts["source_file"],
+        "section_title": hierarchy[-1],
+        "section_hierarchy": hierarchy,
+        "chunk_tier": tier,
+        "parent_chunk_id": None,
+        "child_chunk_ids": [],
+        "content_type": "narrative",
+        "contextual_summary": "",
+        "has_table": False,
+        "table_data": [],
+        "has_financial_data": False,
+        "entities": {"companies": [], "people": [], "metrics": []},
+        "themes": [],
+        "buffett_concepts": [],
+        "principles": [],
+        "temporal_references": {"primary_year": year, "comparison_years": [], "future_outlook": False},
+        "cross_references": {"related_sections_same_letter": [], "related_years": []},
+        "retrieval_priority": "low",
+        "abstraction_level": "low",
+        "token_count": tokens,
+        "char_count": len(content),
+        "source_span": {"start_char": start, "end_char_exclusive": end},
+        "standalone_exception": False,
+        "exception_reason": None,
+        "boundary_note": None if facts["letter_date"] else NO_DATE,
+        "merged_from": [],
+    }
+
+
+def add_note(metadata: dict[str, Any], note: str) -> None:
+    """Notes add up. The one that excuses a chunk's size goes first."""
+    old = metadata["boundary_note"]
+    if not old:
+        metadata["boundary_note"] = note
+    elif note not in old:
+        metadata["boundary_note"] = f"{note}; {old}" if note.startswith(PRESERVED) else f"{old}; {note}"
+
+
+def has_note(metadata: dict[str, Any], note: str) -> bool:
+    return note.lower() in (metadata["boundary_note"] or "").lower()

@@ -1,0 +1,117 @@
+"""The first pass over a letter: its year and date, and where its body begins and ends."""
+
+import re
+from datetime import date
+from pathlib import PurePosixPath
+from typing import Any
+
+from chunkmill.enrichment import find_years
+from chunkmill.model.blocks import Block, BlockKind, Document
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.strategies.tiered.markers import Rules
+from chunkmill.strategies.tiered.signatures import Signature, SignatureFinder
+
+# Counted without tables. A salutation further in belongs to a letter that this one quotes.
+FRONT_MATTER_CHARS = 10_000
+OPENING_CHARS = 3_000
+# With no salutation, a date this near the start is the letter's own.
+DATELINE_CHARS = 300
+
+_YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
+_NAMED_YEAR = re.compile(r"(?<!\d)((?:1[89]|20)\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
+
+
+def survey_letter(document: Document, rules: Rules) -> dict[str, Any]:
+    survey = _Survey(rules)
+    for block in document.blocks():
+        if block.kind not in (BlockKind.PAGE_BREAK, BlockKind.BLANK):
+            survey.feed(block)
+    name = PurePosixPath(document.name).name
+    signature = survey.signature
+    day = (signature and signature.day) or survey.dateline
+    return {
+        "letter_year": _year(name, survey, day),
+        "letter_date": day.isoformat() if day else None,
+        "source_file": name,
+        "body_start": survey.body_start,
+        "signature_span": [signature.start, signature.end] if signature else None,
+        "full_sections": survey.full_sections,
+    }
+
+
+class _Survey:
+    def __init__(self, rules: Rules) -> None:
+        self.body_start: int | None = None
+        self.dateline: date | None = None
+        self.signature: Signature | None = None
+        self.front_matter = ""
+        self.opening = ""
+        self.full_sections = 0
+        """Sections so long that each is sure to give a chunk."""
+        self._rules = rules
+        self._finder = SignatureFinder(rules.markers)
+        self._rank = (False, False, False)
+        self._last_date: date | None = None
+        self._prose_chars = 0
+        self._section_words = 0
+
+    def feed(self, block: Block) -> None:
+        if self.body_start is None and self._prose_chars < FRONT_MATTER_CHARS and self._salutes(block):
+            self.body_start, self.signature, self._rank = block.start, None, (False, False, False)
+            self.dateline = self.dateline or self._last_date
+            self.front_matter, self.opening = self.opening, ""
+        for signature in self._finder.feed(block):
+            self._weigh(signature)
+        if block.kind is not BlockKind.TABLE:
+            self._prose_chars += len(block.text)
+            self.opening += block.text[: OPENING_CHARS - len(self.opening)]
+        self._count_words(block)
+
+    def _salutes(self, block: Block) -> bool:
+        lines = block.text[:DATELINE_CHARS].split("\n")
+        return any(map(self._rules.markers.salutations.opening, lines))
+
+    def _weigh(self, signature: Signature) -> None:
+        """Quoted letters and appendices are signed too, so keep the first of the most complete."""
+        self._last_date = signature.day or self._last_date
+        if self.body_start is None and self._prose_chars < DATELINE_CHARS:
+            # A letterhead has a name, a role and a date as well.
+            self.dateline = self.dateline or signature.day
+            return
+        known = bool(self._rules.markers.signers.opening(signature.name))
+        if not (known or (signature.name and (signature.titled or signature.dated))):
+            return
+        rank = (known, signature.titled, signature.dated and not self.dateline)
+        # A name above a date may be no more than a heading, so of those the last is likeliest.
+        if rank > self._rank or not any(self._rank[:2]):
+            self.signature, self._rank = signature, rank
+
+    def _count_words(self, block: Block) -> None:
+        enough = self._rules.sizes.min_tokens
+        if block.kind in (BlockKind.HEADING, BlockKind.SEPARATOR):
+            self._section_words = 0
+        elif self._section_words < enough:
+            self._section_words += len(block.text.split(None, enough))
+            self.full_sections += self._section_words >= enough
+
+
+def _year(name: str, survey: _Survey, day: date | None) -> int:
+    if named := _NAMED_YEAR.search(name):
+        return int(named[1])
+    opening = f"{survey.opening}\n{survey.front_matter}"
+    years = set(find_years(opening))
+    mentions = [
+        year for year in map(int, _YEAR.findall(opening)) if year in years and (not day or year <= day.year)
+    ]
+    if day and day.year - 1 in mentions and day.month <= 6:
+        # Written early in the year, a letter reports on the year before.
+        return day.year - 1
+    if day and day.year in mentions:
+        return day.year
+    if mentions:
+        return max(mentions, key=lambda year: (mentions.count(year), year))
+    raise DocumentError(
+        ErrorCode.PROFILE_MISMATCH,
+        "neither its name nor its opening text gives the letter's year; put the year in the file's name, "
+        f"as in 2016_{name}",
+    )

@@ -1,0 +1,156 @@
+"""Tier 3: each table, or group of near tables, with its lead-in and interpretation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from chunkmill.strategies.tiered.pieces import (
+    WORDED,
+    Paragraph,
+    Piece,
+    Role,
+    content_of,
+    flattened,
+    size_of,
+)
+from chunkmill.strategies.tiered.prose import CONTEXT_CHARS
+from chunkmill.strategies.tiered.splitting import sentences_of
+from chunkmill.text.tables import parse_table
+
+LEAD_IN_PARAGRAPHS = 3
+LEAD_IN_BLANK_LINES = 2
+INTERPRETATION_PARAGRAPHS = 2
+INTERPRETATION_BLANK_LINES = 1
+SHARED_PARAGRAPHS = 2
+NAME_CHARS = 200
+
+
+@dataclass(slots=True)
+class TableView:
+    lead_in: list[Paragraph]
+    core: list[Paragraph]
+    """From the first table to the last."""
+    interpretation: list[Paragraph]
+    dropped: list[str] = field(default_factory=list)
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return flattened([*self.lead_in, *self.core, *self.interpretation])
+
+    @property
+    def tables(self) -> list[Paragraph]:
+        return [paragraph for paragraph in self.core if paragraph[0].role is Role.TABLE]
+
+
+def table_views(paragraphs: list[Paragraph], most: int) -> Iterator[TableView]:
+    for first, last in _near_tables(paragraphs, most):
+        view = TableView(
+            _lead_in(paragraphs, first), paragraphs[first : last + 1], _interpretation(paragraphs, last)
+        )
+        _trim(view, most)
+        yield view
+
+
+def _near_tables(paragraphs: list[Paragraph], most: int) -> list[tuple[int, int]]:
+    groups: list[tuple[int, int]] = []
+    for at, paragraph in enumerate(paragraphs):
+        if paragraph[0].role is not Role.TABLE:
+            continue
+        if groups and at - groups[-1][1] - 1 <= SHARED_PARAGRAPHS:
+            first = groups[-1][0]
+            shared = [*_lead_in(paragraphs, first)[-1:], *paragraphs[first : at + 1]]
+            if paragraphs[first][0].section is paragraph[0].section and size_of(flattened(shared)) <= most:
+                groups[-1] = (first, at)
+                continue
+        groups.append((at, at))
+    return groups
+
+
+def _lead_in(paragraphs: list[Paragraph], table: int) -> list[Paragraph]:
+    at = table
+    while at > max(0, table - LEAD_IN_PARAGRAPHS) and paragraphs[at - 1][0].role in WORDED:
+        if not _adjoin(paragraphs[at - 1], paragraphs[at], LEAD_IN_BLANK_LINES):
+            break
+        at -= 1
+    return paragraphs[at:table]
+
+
+def _interpretation(paragraphs: list[Paragraph], table: int) -> list[Paragraph]:
+    at = table
+    while at < min(len(paragraphs) - 1, table + INTERPRETATION_PARAGRAPHS):
+        following = paragraphs[at + 1]
+        if following[0].role not in WORDED or not _adjoin(
+            paragraphs[at], following, INTERPRETATION_BLANK_LINES
+        ):
+            break
+        at += 1
+    # A paragraph that ends on a colon introduces what comes next.
+    if at > table + 1 and content_of(paragraphs[at]).endswith(":"):
+        at -= 1
+    return paragraphs[table + 1 : at + 1]
+
+
+def _adjoin(upper: Paragraph, lower: Paragraph, blank_lines: int) -> bool:
+    return upper[-1].section is lower[0].section and upper[-1].blank_lines_after <= blank_lines
+
+
+def _trim(view: TableView, most: int) -> None:
+    """Drop interpretation, then the farthest lead-in, but never the last of the context."""
+    while size_of(view.pieces) > most:
+        if view.interpretation and _suffices([*view.lead_in, *view.interpretation[:-1]]):
+            view.interpretation.pop()
+            view.dropped.append("interpretation")
+        elif view.lead_in and _suffices([*view.lead_in[1:], *view.interpretation]):
+            view.lead_in.pop(0)
+            view.dropped.append("lead-in")
+        else:
+            _trim_sentences(view, most)
+            return
+
+
+def _trim_sentences(view: TableView, most: int) -> None:
+    """One paragraph of context is left and is too long, so keep its sentences that lie nearest the table."""
+    if size_of(flattened(view.core)) > most or not (view.lead_in or view.interpretation):
+        return
+    side, far = (view.interpretation, -1) if view.interpretation else (view.lead_in, 0)
+    sentences = side[far] = [sentence for piece in side[far] for sentence in sentences_of(piece)]
+    whole = len(sentences)
+    excess = size_of(view.pieces) - most
+    spare = len(content_of(flattened(side))) - 2 * CONTEXT_CHARS
+    while excess > 0 and len(sentences) > 1 and spare >= len(sentences[far].text):
+        gone = sentences.pop(far)
+        excess, spare = excess - gone.tokens, spare - len(gone.text)
+    if len(sentences) < whole:
+        view.dropped.append("far sentences of the context")
+
+
+def _suffices(context: list[Paragraph]) -> bool:
+    return len(content_of(flattened(context))) > CONTEXT_CHARS
+
+
+def table_data(table: Paragraph) -> dict[str, Any]:
+    pieces = [piece for piece in table if piece.role is Role.TABLE]
+    text = "".join(piece.text for piece in pieces)
+    parsed = parse_table(text, pieces[0].form)
+    columns, rows = parsed.columns, parsed.rows
+    if not columns:
+        columns, rows = ["Column 1"], [[line.strip()] for line in text.split("\n") if line.strip()]
+    name = (parsed.caption or pieces[0].section.title)[:NAME_CHARS]
+    return {
+        "table_name": name,
+        "summary": _summary(name, columns, rows),
+        "columns": columns,
+        "rows": rows,
+        "row_count": len(rows),
+    }
+
+
+def _summary(name: str, columns: list[str], rows: list[list[str]]) -> str:
+    labels = [row[0] for row in rows if row[0]]
+    summary = f"{name.rstrip('.:')}: {len(rows)} {'row' if len(rows) == 1 else 'rows'}"
+    if len(labels) > 3:
+        summary += f", from {labels[0][:60]} to {labels[-1][:60]}"
+    elif labels:
+        summary += f" ({', '.join(label[:60] for label in labels)})"
+    named = [column[:80] for column in columns if column]
+    return f"{summary}. Columns: {'; '.join(named[:12])}." if named else f"{summary}."
