@@ -1,7 +1,73 @@
 """The [kafka] table."""
 
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
 from chunkmill.settings.section import Section
+
+Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
+
+FILE_KEYS = ("ca_file", "certificate_file", "key_file", "token_file")
 
 
 class KafkaSettings(Section):
     """How to reach the cluster and how to create topics on it."""
+
+    tls: bool | None = Field(None, description="Encrypt. On by default if a CA or a certificate is named.")
+    ca_file: Path | None = Field(None, description="The authorities to trust (PEM); by default the system's.")
+    certificate_file: Path | None = Field(None, description="The client's certificate (PEM).")
+    key_file: Path | None = Field(None, description="Its private key, if that is not in the same file.")
+    key_password: SecretStr | None = Field(None, description="If the private key is encrypted.")
+    sasl: Mechanism | None = Field(None, description="PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.")
+    username: str | None = Field(None, description="For PLAIN and SCRAM.")
+    password: SecretStr | None = Field(None, description="For PLAIN and SCRAM.")
+    token_file: Path | None = Field(None, description="For OAUTHBEARER: read again for each connection.")
+    token_provider: str | None = Field(
+        None,
+        pattern=r"^[\w.]+:[\w.]+$",
+        description="For OAUTHBEARER: `module:function`, called for each connection. It may be async.",
+    )
+    replication: int | None = Field(None, ge=1, description="For new topics; by default 3, or every broker.")
+    min_in_sync: int | None = Field(None, ge=1, description="For new topics; by default a majority of those.")
+    compression: Literal["lz4", "zstd", "gzip", "none"] = Field("lz4", description="Of what is written.")
+    session_seconds: float = Field(6, gt=0, description="A worker silent for this long loses its partitions.")
+    request_seconds: float = Field(30, gt=0, description="How long to wait for one answer from a broker.")
+    transaction_seconds: float = Field(600, gt=0, description="How long one commit may take.")
+
+    @field_validator("sasl", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.upper() if isinstance(value, str) else value
+
+    @property
+    def encrypted(self) -> bool:
+        return bool(self.tls or self.ca_file or self.certificate_file)
+
+    def client_options(self) -> dict[str, Any]:
+        """The keyword arguments that make any aiokafka client encrypt and sign in."""
+        from chunkmill.settings.kafka_security import security_options
+
+        return security_options(self)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        by_password, by_token = self.sasl not in (None, "OAUTHBEARER"), self.sasl == "OAUTHBEARER"
+        login, tokens = (self.username, self.password), (self.token_file, self.token_provider)
+        mistakes = {
+            "`tls` is false, but a CA or a certificate is named": self.tls is False and self.encrypted,
+            "a key needs its `certificate_file`": (self.key_file or self.key_password)
+            and not self.certificate_file,
+            f"{self.sasl} needs `username` and `password`": by_password and not all(login),
+            "`username` and `password` need `sasl` to be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512": any(login)
+            and not by_password,
+            "OAUTHBEARER needs either `token_file` or `token_provider`": by_token and tokens.count(None) != 1,
+            "a token needs `sasl` to be OAUTHBEARER": any(tokens) and not by_token,
+            "`min_in_sync` is above `replication`": self.replication
+            and (self.min_in_sync or 1) > self.replication,
+        }
+        for mistake, made in mistakes.items():
+            if made:
+                raise ValueError(mistake)
+        return self

@@ -1,0 +1,122 @@
+"""Everything that relies on the insides of aiokafka 0.14."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka.consumer.fetcher import PartitionRecords
+from aiokafka.protocol.api import Request, RequestStruct, Response
+from aiokafka.protocol.types import (
+    Boolean,
+    CompactArray,
+    CompactString,
+    Int16,
+    Int32,
+    Int64,
+    Schema,
+    TaggedFields,
+)
+from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
+
+LEAVE_SECONDS = 2.0
+UNSTABLE_OFFSET_COMMIT = 88
+
+_TEXT = CompactString("utf-8")
+_TAGS = ("tags", TaggedFields)
+
+
+def _contains_abort_marker(_: object, batch: Any) -> bool:
+    marker = next(batch, None)
+    return marker is not None and bool(ControlRecord.parse(marker.key) == ABORT_MARKER)
+
+
+# Compaction leaves empty control batches behind. aiokafka raises on one, and can never read past it.
+PartitionRecords._contains_abort_marker = _contains_abort_marker
+
+
+class _OffsetFetchResponse(Response):  # type: ignore[misc]
+    API_KEY, API_VERSION = 9, 7
+    _POSITION = (("partition", Int32), ("offset", Int64), ("epoch", Int32), ("note", _TEXT), ("error", Int16))
+    SCHEMA = Schema(
+        ("throttle_time_ms", Int32),
+        ("topics", CompactArray(("topic", _TEXT), ("partitions", CompactArray(*_POSITION, _TAGS)), _TAGS)),
+        ("error_code", Int16),
+        _TAGS,
+    )
+
+
+class _OffsetFetchRequest(RequestStruct):  # type: ignore[misc]
+    API_KEY, API_VERSION, FLEXIBLE_VERSION = 9, 7, True
+    RESPONSE_TYPE = _OffsetFetchResponse
+    SCHEMA = Schema(
+        ("group", _TEXT),
+        ("topics", CompactArray(("topic", _TEXT), ("partitions", CompactArray(Int32)), _TAGS)),
+        ("require_stable", Boolean),
+        _TAGS,
+    )
+
+
+class PositionsRequest(Request[_OffsetFetchRequest]):  # type: ignore[misc]
+    """OffsetFetch 7. Only from this version on can a broker say that a position is about to change."""
+
+    API_KEY = 9
+
+    def __init__(self, group: str, topic: str | None, partitions: Iterable[int], stable: bool) -> None:
+        self._fields: tuple[object, ...] = (
+            group,
+            [(topic, list(partitions), {})] if topic else None,
+            stable,
+            {},
+        )
+
+    def build(self, request_struct_class: Any) -> Any:
+        return request_struct_class(*self._fields)
+
+
+def assignment_of(consumer: AIOKafkaConsumer) -> object:
+    """Changes at each rebalance, which forgets every seek, even if the partitions stay the same."""
+    subscription = consumer._subscription.subscription
+    return subscription and subscription.assignment
+
+
+async def discard_producer(producer: AIOKafkaProducer) -> None:
+    """`stop` alone would first send what is queued, and wait for ever if no broker takes it."""
+    producer._message_accumulator.fail_all(errors.ProducerClosed())
+    await _end(producer._sender.sender_task)
+    producer._closed = True
+    await close_client(producer.client)
+
+
+async def discard_consumer(consumer: AIOKafkaConsumer) -> None:
+    """Leave the group if a broker answers soon, and close in any case."""
+    stopping = asyncio.ensure_future(consumer.stop())
+    try:
+        await asyncio.wait([stopping], timeout=LEAVE_SECONDS)
+    finally:
+        await _end(stopping)
+        for name in ("_coordination_task", "_heartbeat_task", "_commit_refresh_task"):
+            await _end(getattr(consumer._coordinator, name, None))
+        if fetcher := consumer._fetcher:
+            for task in (fetcher._fetch_task, *fetcher._pending_tasks):
+                await _end(task)
+        await close_client(consumer._client)
+
+
+async def close_client(client: Any) -> None:
+    # A TLS connection waits for the broker's farewell.
+    with suppress(TimeoutError):
+        await asyncio.wait_for(client.close(), LEAVE_SECONDS)
+    # Whatever still waits for metadata would otherwise wait for ever.
+    if client._md_update_fut:
+        client._md_update_fut.cancel()
+
+
+async def _end(task: asyncio.Future[Any] | None) -> None:
+    """aiokafka's tasks swallow a cancellation and go on to wait for their requests."""
+    while task and not task.done():
+        task.cancel()
+        await asyncio.wait([task], timeout=0.02)
+    if task and not task.cancelled():
+        task.exception()

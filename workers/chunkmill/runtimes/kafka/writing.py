@@ -1,0 +1,136 @@
+"""Producers, and the transaction that commits a stage's output together with its position."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+
+from chunkmill.model.errors import ChunkmillError
+from chunkmill.model.messages import SUBJECT, Message
+from chunkmill.model.topics import STAGE_SOURCES, partition_of, stage_group
+from chunkmill.runtimes.kafka.aiokafka_hooks import discard_producer
+from chunkmill.runtimes.kafka.cluster import Cluster
+from chunkmill.runtimes.kafka.faults import attempt
+
+BATCH_BYTES = 256 * 1024
+ABORT_SECONDS = 1.0
+
+Placed = tuple[int, Message]
+"""A message and its partition."""
+
+
+def by_document(messages: Iterable[Message], partitions: int) -> Iterable[Placed]:
+    for message in messages:
+        yield partition_of(message.headers.get(SUBJECT, message.key), partitions), message
+
+
+class Producer:
+    """After any error it is of no further use: open another, which aborts whatever this one left open."""
+
+    def __init__(self, cluster: Cluster, client: AIOKafkaProducer) -> None:
+        self._cluster = cluster
+        self._client = client
+        self._prefix = cluster.connection.prefix
+        self._patience = cluster.connection.patience
+        self._in_transaction = False
+
+    async def send(self, placed: Iterable[Placed]) -> dict[tuple[str, int], int]:
+        """Returns where each partition now ends, once the brokers have every message."""
+        filling: dict[tuple[str, int], Any] = {}
+        ends: dict[tuple[str, int], int] = {}
+        now = int(time.time() * 1000)
+        for partition, (topic, key, value, headers) in placed:
+            place = (topic, partition)
+            encoded = [(name, text.encode()) for name, text in headers.items()]
+            while True:
+                if (batch := filling.get(place)) is None:
+                    batch = filling[place] = self._client.create_batch()
+                # An empty batch takes a record of any size.
+                if batch.append(timestamp=now, key=key.encode(), value=value, headers=encoded):
+                    break
+                ends |= await self._deliver({place: filling.pop(place)})
+        return ends | await self._deliver(filling)
+
+    async def _deliver(self, batches: dict[tuple[str, int], Any]) -> dict[tuple[str, int], int]:
+        """Each result is checked, because aiokafka would commit a transaction that has lost a batch."""
+        async with attempt("write", self._patience):
+            sent = [
+                await self._client.send_batch(batch, self._prefix + topic, partition=partition)
+                for (topic, partition), batch in batches.items()
+            ]
+            receipts = await asyncio.gather(*sent)
+        return {
+            place: receipt.offset + batch.record_count()
+            for (place, batch), receipt in zip(batches.items(), receipts, strict=True)
+        }
+
+    async def commit(self, placed: Iterable[Placed], move: tuple[str, int, int] | None = None) -> None:
+        """All or nothing. `move` is a stage, its partition and its new position."""
+        async with attempt("begin a transaction", self._patience):
+            await self._client.begin_transaction()
+        self._in_transaction = True
+        ends = await self.send(placed)
+        async with attempt("commit", self._patience):
+            if move:
+                stage, partition, position = move
+                source = TopicPartition(self._prefix + STAGE_SOURCES[stage], partition)
+                group = self._prefix + stage_group(stage)
+                await self._client.send_offsets_to_transaction({source: position}, group)
+            self._in_transaction = False
+            await self._client.commit_transaction()
+        for (topic, partition), end in ends.items():
+            self._cluster.wrote(topic, partition, end)
+
+    async def close(self) -> None:
+        try:
+            # An open transaction holds up every reader of its partitions until the next owner comes.
+            if self._in_transaction:
+                with suppress(ChunkmillError):
+                    async with attempt("abort", ABORT_SECONDS):
+                        await self._client.abort_transaction()
+        finally:
+            await discard_producer(self._client)
+
+
+@asynccontextmanager
+async def open_producer(cluster: Cluster, owner: str | None = None) -> AsyncIterator[Producer]:
+    """With an `owner` it is transactional, and starting it fences every earlier producer of that name."""
+    connection = cluster.connection
+    compression = connection.tuning.compression
+    client = AIOKafkaProducer(
+        **connection.options(),
+        enable_idempotence=True,
+        transactional_id=owner and connection.prefix + owner,
+        transaction_timeout_ms=int(connection.tuning.transaction_seconds * 1000),
+        compression_type=None if compression == "none" else compression,
+        max_batch_size=BATCH_BYTES,
+    )
+    producer = Producer(cluster, client)
+    try:
+        async with attempt(f"start writing as {owner or 'a producer'}", connection.patience):
+            await client.start()
+        yield producer
+    finally:
+        await producer.close()
+
+
+class PartitionWriter:
+    def __init__(self, producer: Producer, stage: str, partition: int, position: int) -> None:
+        self.position = position
+        self._producer, self._stage, self._partition = producer, stage, partition
+
+    async def commit(self, messages: Iterable[Message], position: int) -> None:
+        placed = ((self._partition, message) for message in messages)
+        await self._producer.commit(placed, (self._stage, self._partition, position))
+        self.position = position
+
+
+@asynccontextmanager
+async def open_writer(cluster: Cluster, stage: str, partition: int) -> AsyncIterator[PartitionWriter]:
+    group = stage_group(stage)
+    async with open_producer(cluster, f"{group}.{partition}") as producer:
+        stored = await cluster.positions(group, STAGE_SOURCES[stage], [partition], stable=True)
+        yield PartitionWriter(producer, stage, partition, stored[partition].offset if stored else 0)
