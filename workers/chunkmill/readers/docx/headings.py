@@ -158,7 +158,8 @@ def _numbered_and_prominent(family: Family, tally: Tally, census: Census) -> boo
     """In a document that has real headings, a few bold numbered lines are the steps of a list."""
     if family.place is None or family.place.designation or not (tally.reads_as_titles and tally.leads):
         return False
-    return _stands_out(family, census) and census.declared < max(STYLED_DOCUMENT, tally.count)
+    is_unstyled = census.declared < max(STYLED_DOCUMENT, tally.count)
+    return family.size > census.body_size or (is_unstyled and _stands_out(family, census))
 
 
 def _prominent_alone(family: Family, tally: Tally, census: Census) -> bool:

@@ -85,10 +85,10 @@ class Numbering:
 
         def written(placeholder: re.Match[str]) -> str:
             index = int(placeholder[1]) - 1
-            count, format = counts[index], levels[index].format
-            if level.legal and format not in ("none", "decimalZero"):
-                format = "decimal"
-            return "" if count is None else numeral(count, format)
+            count, form = counts[index], levels[index].format
+            if level.legal and form not in ("none", "decimalZero"):
+                form = "decimal"
+            return "" if count is None else numeral(count, form)
 
         label = " ".join(_PLACEHOLDER.sub(written, level.pattern).split())
         return label, place if label else None

@@ -63,11 +63,11 @@ class Paragraphs:
         opening: Look | None = None
         emphasised, end = 0, -start
         emphasis = monospaced = True
-        for piece, format in zip(line.pieces, line.formats, strict=True):
+        for piece, formatting in zip(line.pieces, line.formattings, strict=True):
             end += len(piece)
             if end <= 0 or not has_words(piece) or piece.startswith("[^"):
                 continue
-            look = self._look(format, style)
+            look = self._look(formatting, style)
             opening = opening or look
             emphasis = emphasis and bool(look.bold or look.underline)
             monospaced = monospaced and bool(look.monospaced)
@@ -76,14 +76,14 @@ class Paragraphs:
             elif not monospaced:
                 break
         if opening is None:
-            opening = self._look(line.formats[0] if line.formats else None, style)
+            opening = self._look(line.formattings[0] if line.formattings else None, style)
             return opening, end, bool(opening.monospaced)
         return opening, emphasised, monospaced
 
-    def _look(self, format: Element | None, style: Style) -> Look:
-        if format is None:
+    def _look(self, formatting: Element | None, style: Style) -> Look:
+        if formatting is None:
             return style.look
-        own, character_style = read_look(format, self._part)
+        own, character_style = read_look(formatting, self._part)
         key = (own, character_style, style.id)
         if key not in self._looks:
             base = self._styles.character(character_style).over(style.look) if character_style else style.look

@@ -55,7 +55,7 @@ class Part:
                 self._feed()
                 continue
             self._held = 0
-            yield from parent[:count]
+            yield from list(parent)
             self.finish(parent[count - 1])
             # Emptied first, because lxml is slow to detach a large tree that Python still refers to.
             parent[count - 1].clear()

@@ -20,7 +20,7 @@ class Line:
     """What one paragraph holds."""
 
     pieces: list[str] = field(default_factory=list)
-    formats: list[Element | None] = field(default_factory=list)
+    formattings: list[Element | None] = field(default_factory=list)
     """The run properties of each piece."""
     properties: Element | None = None
     floating: list[Element] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Runs:
         self._open_codes = 0
         self._open_contents = 0
         w = part.names
-        self._run, self._text, self._format, self._properties = w.r, w.t, w.rPr, w.pPr
+        self._run, self._text, self._formatting, self._properties = w.r, w.t, w.rPr, w.pPr
         self._readers: dict[str, Callable[[Element], str]] = {
             "t": lambda element: element.text or "",
             "sym": lambda element: symbol(element.get(w.font, ""), element.get(w.char, "")),
@@ -69,27 +69,27 @@ class Runs:
         line.in_contents |= self._open_contents > 0
         return line
 
-    def _walk(self, parent: Element, line: Line, format: Element | None, depth: int) -> None:
+    def _walk(self, parent: Element, line: Line, formatting: Element | None, depth: int) -> None:
         for child in parent:
             tag = child.tag
             if tag == self._run:
-                format = None
+                formatting = None
                 for piece in child:
                     tag = piece.tag
                     if tag == self._text:
                         if (text := piece.text) and not self._open_codes:
                             line.pieces.append(text)
-                            line.formats.append(format)
-                    elif tag == self._format:
-                        format = piece
+                            line.formattings.append(formatting)
+                    elif tag == self._formatting:
+                        formatting = piece
                     else:
-                        self._other(piece, line, format, depth)
+                        self._other(piece, line, formatting, depth)
             elif tag == self._properties:
                 line.properties = child
             else:
-                self._other(child, line, format, depth)
+                self._other(child, line, formatting, depth)
 
-    def _other(self, element: Element, line: Line, format: Element | None, depth: int) -> None:
+    def _other(self, element: Element, line: Line, formatting: Element | None, depth: int) -> None:
         name = local_name(element)
         if name in UNREAD:
             return
@@ -98,25 +98,25 @@ class Runs:
             # A form field's state is written with the mark that opens its code.
             if text and (not self._open_codes or name == "fldChar"):
                 line.pieces.append(text)
-                line.formats.append(format)
+                line.formattings.append(formatting)
         elif name in ("txbxContent", "relIds"):
             line.floating.append(element)
         elif name == "ruby":
-            self._ruby(element, line, format, depth)
+            self._ruby(element, line, formatting, depth)
         else:
             inside = chosen_branch(element) if name == "AlternateContent" else element
             if inside is not None and len(inside):
                 check_depth(depth + 1, self._limits)
-                self._walk(inside, line, format, depth + 1)
+                self._walk(inside, line, formatting, depth + 1)
 
-    def _ruby(self, element: Element, line: Line, format: Element | None, depth: int) -> None:
+    def _ruby(self, element: Element, line: Line, formatting: Element | None, depth: int) -> None:
         """The characters, then their pronunciation in brackets."""
         w = self._part.names
         for tag, after in ((w.rubyBase, "("), (w.rt, ")")):
             for inside in element.iterchildren(tag):
-                self._other(inside, line, format, depth)
+                self._other(inside, line, formatting, depth)
             line.pieces.append(after)
-            line.formats.append(format)
+            line.formattings.append(formatting)
 
     def _field_mark(self, element: Element) -> str:
         kind = element.get(self._part.names.fldCharType)

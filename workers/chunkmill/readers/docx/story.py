@@ -73,7 +73,7 @@ class Story:
                 else:
                     if joined:
                         line.pieces.insert(0, "".join(joined))
-                        line.formats.insert(0, None)
+                        line.formattings.insert(0, None)
                         joined, joined_chars = [], 0
                     yield self._paragraphs.describe(line, own)
                 for floating in line.floating:

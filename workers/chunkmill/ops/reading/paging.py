@@ -1,0 +1,82 @@
+"""Reads a file once and divides it into the windows that `read` and `stats` speak of."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from chunkmill.model.errors import ChunkmillError
+from chunkmill.model.events import OutlineEntry
+from chunkmill.model.limits import Limits
+from chunkmill.model.spool import Spool
+from chunkmill.ops.local_files import LocalFile
+from chunkmill.ops.reading.exact import block_tokens, frame_tokens, largest_unit
+from chunkmill.ops.reading.replies import Page, Request, failure, reply
+from chunkmill.strategies.windows.options import MAX_BYTES
+from chunkmill.strategies.windows.packing import Window, pack
+from chunkmill.strategies.windows.passages import BLOCK_BYTES, CHARS_PER_TOKEN, Passage, passages
+from chunkmill.strategies.windows.records import nested
+
+
+class NoRoom(ChunkmillError):
+    """An exact budget is too small for this document."""
+
+
+class Pager:
+    def __init__(self, request: Request, limits: Limits) -> None:
+        self._request = request
+        self._passages: Spool[Passage] = Spool()
+        self._characters = 0
+        entries: list[OutlineEntry] = []
+        file = LocalFile.under(Path(), request.path)
+        with file.document(request.encoding, limits) as document:
+            for passage in passages(document, MAX_BYTES):
+                self._passages.append(passage, len(passage.source) + len(passage.gap) + BLOCK_BYTES)
+                self._characters += len(passage.text)
+                if passage.is_heading:
+                    entries.append(passage.as_entry())
+        self._name = file.document_id.rpartition("/")[2]
+        self._outline = nested(entries)
+        self.warnings = [notice.message for notice in document.warnings]
+
+    def read(self, index: int) -> dict[str, Any]:
+        try:
+            total, wanted = self._find(index)
+        except NoRoom as error:
+            return failure(str(error))
+        if not 0 <= index < total:
+            error_text = f"Chunk {index} not found. {self._name} has {total} (0 to {total - 1})."
+            return failure(error_text) | {"totalChunks": total}
+        return reply(Page(self._name, index, total, wanted, self._outline), self._request)
+
+    def stats(self) -> dict[str, Any]:
+        return {
+            "filename": self._name,
+            "blockCount": len(self._passages),
+            "estimatedCharacters": self._characters,
+            "estimatedTokens": -(-self._characters // CHARS_PER_TOKEN),
+            "recommendedChunks": self._find(0)[0],
+        }
+
+    def _find(self, index: int) -> tuple[int, list[Passage]]:
+        """How many windows there are, and the blocks of one. An empty document has one empty window."""
+        total, wanted = 0, []
+        for window in self._windows():
+            if total == index:
+                wanted = window.passages
+            total += 1
+        return max(total, 1), wanted
+
+    def _windows(self) -> Iterator[Window]:
+        request = self._request
+        if not request.exact:
+            return pack(self._passages, request.max_tokens)
+        frame = frame_tokens(self._name, self._outline, request)
+        largest, seq_id = largest_unit(self._passages, request)
+        if frame + largest > request.max_tokens:
+            block = f" and block {seq_id} takes {largest}" if largest else ""
+            raise NoRoom(
+                f"{self._name} does not fit {request.max_tokens} tokens: the outline and the reply's frame take "
+                f"{frame}{block}. The smallest budget that works is {frame + largest}."
+            )
+        return pack(self._passages, request.max_tokens - frame, partial(block_tokens, request=request))

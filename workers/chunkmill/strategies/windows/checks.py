@@ -1,0 +1,105 @@
+"""Checks a run of windows. What can be derived again is repaired; a lost or altered block is refused."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from chunkmill.model.codec import first_problem
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.events import Chunk
+from chunkmill.model.findings import Findings
+from chunkmill.model.runs import Run
+from chunkmill.strategies.windows.options import Sizes
+from chunkmill.strategies.windows.passages import HEADING, estimate_tokens, seq_id
+from chunkmill.strategies.windows.records import WindowRecord, id_mapping, window_metadata
+
+
+@dataclass(slots=True)
+class _Progress:
+    budget: int
+    blocks: int = 0
+    """How many the windows before this one had."""
+
+
+def check_windows(run: Run, findings: Findings) -> Iterator[Chunk]:
+    try:
+        progress = _Progress(Sizes.model_validate(run.started.sizes).max_tokens)
+    except ValidationError as error:
+        cause = f"the sizes in `document.started` are malformed ({first_problem(error)})"
+        raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None
+    headings: list[str] = []
+    for chunk in run.chunks():
+        for name, rule in RULES.items():
+            if problem := rule(chunk, progress):
+                cause = f"window {chunk.index} breaks the rule `{name}`: {problem}"
+                raise DocumentError(ErrorCode.INVALID_CHUNK, cause)
+        _refresh(chunk, run, findings)
+        blocks = chunk.chunk["blocks"]
+        if (tokens := window_tokens(chunk)) > progress.budget:
+            message = f"window {chunk.index} has about {tokens} tokens, because {blocks[-1]['seqId']} is kept whole"
+            findings.warn("oversize_block", message)
+        progress.blocks += len(blocks)
+        headings += [block["id"] for block in blocks if block["type"] == HEADING]
+        yield chunk
+    if progress.blocks != run.started.facts.get("block_count"):
+        cause = f"its windows have {progress.blocks} blocks of {run.started.facts.get('block_count')}"
+        raise DocumentError(ErrorCode.INVALID_CHUNK, cause)
+    if headings != [entry.id for entry in run.outline]:
+        raise DocumentError(ErrorCode.INVALID_CHUNK, "its outline does not list the headings of its windows")
+    findings.statistics.update(block_count=progress.blocks, heading_count=len(headings))
+
+
+def window_tokens(chunk: Chunk) -> int:
+    return sum(estimate_tokens(block["text"]) for block in chunk.chunk["blocks"])
+
+
+def _record(chunk: Chunk, progress: _Progress) -> str | None:
+    """First, because the other rules rely on the record's shape."""
+    try:
+        WindowRecord.model_validate(chunk.chunk, strict=True)
+    except ValidationError as error:
+        return first_problem(error)
+    return None
+
+
+def _sequence(chunk: Chunk, progress: _Progress) -> str | None:
+    for position, block in enumerate(chunk.chunk["blocks"], progress.blocks + 1):
+        if block["seqId"] != seq_id(position):
+            return f"{block['seqId']} stands where {seq_id(position)} should"
+    return None
+
+
+def _positions(chunk: Chunk, progress: _Progress) -> str | None:
+    content, start = chunk.content, chunk.span.start
+    for block in chunk.chunk["blocks"]:
+        if content[block["startPos"] - start : block["endPos"] - start] != block["text"]:
+            return f"the text of {block['seqId']} is not what stands at its position"
+    return None
+
+
+def _budget(chunk: Chunk, progress: _Progress) -> str | None:
+    tokens = window_tokens(chunk)
+    if tokens <= progress.budget or all(block["type"] == HEADING for block in chunk.chunk["blocks"][:-1]):
+        return None
+    return f"it has about {tokens} tokens in several blocks, over the budget of {progress.budget}"
+
+
+RULES: dict[str, Callable[[Chunk, _Progress], str | None]] = {
+    "record": _record,
+    "sequence": _sequence,
+    "positions": _positions,
+    "budget": _budget,
+}
+
+
+def _refresh(chunk: Chunk, run: Run, findings: Findings) -> None:
+    record = chunk.chunk
+    derived = {
+        "metadata": window_metadata(chunk.document_id, chunk.index, run.completed.chunk_count, record["blocks"]),
+        "idMapping": id_mapping(record["blocks"]),
+    }
+    for key, value in derived.items():
+        if record[key] != value:
+            record[key] = value
+            findings.repaired("stale_window", f"`{key}` of window {chunk.index} did not match its blocks")
