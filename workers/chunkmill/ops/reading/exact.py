@@ -29,7 +29,7 @@ FRAME_MARGIN = 24
 
 
 def frame_tokens(name: str, outline: list[dict[str, Any]], request: Request) -> int:
-    """The most that a reply takes besides its blocks. It is the same in every format, and so are the windows."""
+    """The most that a reply takes besides its blocks. Every format shares it, and so the same windows."""
     page = Page(name, LARGE_NUMBER - 2, LARGE_NUMBER, [], outline)
     requests = [replace(request, format=name, max_tokens=LARGE_NUMBER) for name in FORMATS]
     return FRAME_MARGIN + max(count_tokens(printed(reply(page, each)).decode()) for each in requests)

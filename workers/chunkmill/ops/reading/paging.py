@@ -23,13 +23,13 @@ class NoRoom(ChunkmillError):
 
 
 class Pager:
-    def __init__(self, request: Request, limits: Limits) -> None:
+    def __init__(self, request: Request, limits: Limits, encoding: str | None = None) -> None:
         self._request = request
         self._passages: Spool[Passage] = Spool()
         self._characters = 0
         entries: list[OutlineEntry] = []
         file = LocalFile.under(Path(), request.path)
-        with file.document(request.encoding, limits) as document:
+        with file.document(encoding, limits) as document:
             for passage in passages(document, MAX_BYTES):
                 self._passages.append(passage, len(passage.source) + len(passage.gap) + BLOCK_BYTES)
                 self._characters += len(passage.text)
@@ -37,7 +37,7 @@ class Pager:
                     entries.append(passage.as_entry())
         self._name = file.document_id.rpartition("/")[2]
         self._outline = nested(entries)
-        self.warnings = [notice.message for notice in document.warnings]
+        self.warnings = [f"{file.document_id}: {notice.message}" for notice in document.warnings]
 
     def read(self, index: int) -> dict[str, Any]:
         try:
@@ -76,7 +76,7 @@ class Pager:
         if frame + largest > request.max_tokens:
             block = f" and block {seq_id} takes {largest}" if largest else ""
             raise NoRoom(
-                f"{self._name} does not fit {request.max_tokens} tokens: the outline and the reply's frame take "
-                f"{frame}{block}. The smallest budget that works is {frame + largest}."
+                f"{self._name} does not fit {request.max_tokens} tokens: the outline and the frame "
+                f"take {frame}{block}. The smallest budget that works is {frame + largest}."
             )
         return pack(self._passages, request.max_tokens - frame, partial(block_tokens, request=request))

@@ -26,7 +26,6 @@ class Request:
     format: Format = "full"
     include_metadata: bool = True
     exact: bool = False
-    encoding: str | None = None
     config: Path | None = None
 
     def __post_init__(self) -> None:
@@ -41,7 +40,6 @@ class Request:
         words += ["--format", self.format] * (self.format != "full")
         words += ["--no-metadata"] * (not self.include_metadata)
         words += ["--exact"] * self.exact
-        words += ["--encoding", self.encoding] if self.encoding else []
         words += ["--config", str(self.config)] if self.config else []
         return " ".join(map(_quoted, words))
 
@@ -88,7 +86,10 @@ def summary_line(heading: Passage) -> dict[str, Any]:
 
 def _document(page: Page, request: Request) -> dict[str, Any]:
     blocks = [passage.as_block() for passage in page.passages]
-    document = {"metadata": window_metadata(page.name, page.index, page.total, blocks), "outline": page.outline}
+    document = {
+        "metadata": window_metadata(page.name, page.index, page.total, blocks),
+        "outline": page.outline,
+    }
     if request.format == "outline":
         return document
     if request.format == "summary":

@@ -147,10 +147,8 @@ def _designated(family: Family, tally: Tally, census: Census) -> bool:
     place = family.place
     if place is None or place.designation not in RANKS or not tally.reads_as_titles:
         return False
-    return (
-        (_stands_out(family, census)
-        and (bool(place.series) or tally.leads))
-        or (tally.count > 1 and tally.leads)
+    return (_stands_out(family, census) and (bool(place.series) or tally.leads)) or (
+        tally.count > 1 and tally.leads
     )
 
 

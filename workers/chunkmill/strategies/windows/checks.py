@@ -37,7 +37,9 @@ def check_windows(run: Run, findings: Findings) -> Iterator[Chunk]:
         _refresh(chunk, run, findings)
         blocks = chunk.chunk["blocks"]
         if (tokens := window_tokens(chunk)) > progress.budget:
-            message = f"window {chunk.index} has about {tokens} tokens, because {blocks[-1]['seqId']} is kept whole"
+            message = (
+                f"window {chunk.index} has about {tokens} tokens, because {blocks[-1]['seqId']} is kept whole"
+            )
             findings.warn("oversize_block", message)
         progress.blocks += len(blocks)
         headings += [block["id"] for block in blocks if block["type"] == HEADING]
@@ -96,7 +98,9 @@ RULES: dict[str, Callable[[Chunk, _Progress], str | None]] = {
 def _refresh(chunk: Chunk, run: Run, findings: Findings) -> None:
     record = chunk.chunk
     derived = {
-        "metadata": window_metadata(chunk.document_id, chunk.index, run.completed.chunk_count, record["blocks"]),
+        "metadata": window_metadata(
+            chunk.document_id, chunk.index, run.completed.chunk_count, record["blocks"]
+        ),
         "idMapping": id_mapping(record["blocks"]),
     }
     for key, value in derived.items():

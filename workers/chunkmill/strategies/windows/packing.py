@@ -11,7 +11,9 @@ LAST_QUARTER = 0.75
 # Headings stay with the block below them even past the budget, but not a whole document of headings.
 LONGEST_HEADING_RUN = 100
 
-BEFORE_HEADING = Decision(action="BREAK_BEFORE_HEADING", reason="the budget ran out at or soon after a heading")
+BEFORE_HEADING = Decision(
+    action="BREAK_BEFORE_HEADING", reason="the budget ran out at or soon after a heading"
+)
 AT_BUDGET = Decision(action="BREAK_AT_BUDGET", reason="the next block did not fit, and no heading was near")
 AT_RECORD_SIZE = Decision(action="BREAK_AT_RECORD_SIZE", reason="the record would have passed max_bytes")
 AT_END = Decision(action="END_OF_DOCUMENT", reason="no block is left")

@@ -63,7 +63,9 @@ class Passage:
     @property
     def record_bytes(self) -> int:
         """At least what it adds to a window's record."""
-        return 2 * len(orjson.dumps(self.source)) + len(orjson.dumps(self.gap)) + BLOCK_BYTES + len(self.number)
+        return (
+            2 * len(orjson.dumps(self.source)) + len(orjson.dumps(self.gap)) + BLOCK_BYTES + len(self.number)
+        )
 
     def as_block(self) -> dict[str, Any]:
         block: dict[str, Any] = {"id": self.id, "seqId": self.seq_id, "type": self.type}
