@@ -5,13 +5,13 @@ import re
 # The pattern opens with its first digit, not with a look-behind, so that the engine can skip ahead.
 _YEAR = re.compile(
     r"""
-    ([12] (?<![\w$£€¥\#=/][12]) (?<![0-9]\.[12]) (?: (?<=1)[7-9] | (?<=2)0 ) [0-9]{2})
+    ([12] (?<![\w$£€¥\#=/][12]) (?<![0-9]\.[12]) (?<!\b[0-9]{3}-[12]) (?: (?<=1)[7-9] | (?<=2)0 ) [0-9]{2})
     (?! [\w%] | [.,][0-9] | \ s\b | (?<=0)['’]s\b | -[0-9]{3}\b
-      | [\s-](?: million | billion | dollars | shares | percent | feet | foot | miles | pounds | tons | gp
+      | [\s\xa0-](?: million | billion | dollars | shares | percent | feet | foot | miles | pounds | tons | gp
               | bytes | bits? | characters | tokens | words | lines | rows | items | ms | px | [kKMG]i?B )\b )
     (?: [-–/] ([0-9]{2}) (?! [\w%] | [-/.,][0-9] ) )?
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.ASCII,
 )
 _NUMBERED_THINGS = ("RFC ", "ISO ", "ISO-", "IEEE ", "IEC ", " port ", "No. ", "Box ", "Suite ", "$ ")
 

@@ -6,6 +6,7 @@ from chunkmill.enrichment.english import words
 from chunkmill.enrichment.names.cast import Cast, Kind, Name
 from chunkmill.enrichment.names.phrases import Phrase, listed_key, name_key, phrases
 from chunkmill.enrichment.names.rules import BY_CONTEXT, BY_SHAPE
+from chunkmill.enrichment.names.tagger import Tagger
 from chunkmill.enrichment.options import EnrichmentOptions
 
 
@@ -17,6 +18,7 @@ class NameFinder:
             for name, forms in names.items()
             for form in (name, *forms)
         }
+        self._tagger = Tagger(options.model) if options.model else None
         self._not_names = words("places") | words("not_names") | set(map(name_key, options.not_names))
         self._openers = words("function_words") | words("honorifics") | words("titles")
         self._ignored = (self._openers | self._not_names).difference(self._known)
