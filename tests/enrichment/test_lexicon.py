@@ -2,7 +2,9 @@ import pytest
 
 from chunkmill.enrichment.lexicon import Lexicon
 
-LEXICON = Lexicon((term, term) for term in ("will", "owner's manual", "underwrit*", "café", "cash flow", "flow"))
+LEXICON = Lexicon(
+    (term, term) for term in ("will", "owner's manual", "underwrit*", "café", "cash flow", "flow")
+)
 
 
 def found(text):

@@ -10,7 +10,10 @@ from chunkmill.enrichment import find_links
         ("[a](<my file.pdf>)", ["my file.pdf"]),
         ("[a](https://example.org/Pump_(device)).", ["https://example.org/Pump_(device)"]),
         ("(see https://example.org/a?b=1).", ["https://example.org/a?b=1"]),
-        ("Go to www.example.org, or <http://www.example.net>.", ["www.example.org", "http://www.example.net"]),
+        (
+            "Go to www.example.org, or <http://www.example.net>.",
+            ["www.example.org", "http://www.example.net"],
+        ),
         ('<a href="/a?x=1&amp;y=2">a</a>', ["/a?x=1&y=2"]),
         ("[fees]: ../fees.md\n", ["../fees.md"]),
         ("[![logo](logo.png)](https://example.org)", ["logo.png", "https://example.org"]),

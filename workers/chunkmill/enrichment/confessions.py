@@ -13,7 +13,7 @@ LONGEST = 2400
 # The patterns read folded text: lower case, single spaces, no punctuation.
 _FAULT = r"(?:mistakes?|errors?|blunders?|misjudgments?|miscalculations?|stupidity|folly|fault|failure|sins?)"
 _WRITER = r"\b(?:i|ive|we|weve|your chairman)"
-_HEDGE = r"(?:(?:have|had|has|also|then|simply|clearly|badly|totally|really|once|again|still|now|both|\w+ly) ){0,3}"
+_HEDGE = r"(?:(?:have|had|has|also|then|once|again|still|now|both|\w+ly) ){0,3}"
 _ADMISSIONS = (
     rf"{_WRITER} {_HEDGE}(?:made|committed|compounded|repeated) (?!no |few )(?:\w+ ){{0,5}}{_FAULT}\b",
     r"\b(?:my|our) (?:(?!no )\w+ ){0,2}(?:mistakes?|errors?|blunders?|misjudgments?|miscalculations?)\b",

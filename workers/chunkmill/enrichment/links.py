@@ -8,7 +8,9 @@ MAX_LENGTH = 2000
 
 # One level of brackets may stand inside an address. No part can match `](`, which keeps the search linear.
 _MARKDOWN = re.compile(r"\]\(\s?(?:<([^<>\n]++)>|((?:[^\s()\[\]]++|\([^\s()\[\]]*+\))++)[\s)])")
-_DEFINITION = re.compile(r"\]: ++<?([#/.][^\s<>]++|[A-Za-z][\w-]*+[./][^\s<>]++)>?(?= *+(?:[\"'(]|$))", re.MULTILINE)
+_DEFINITION = re.compile(
+    r"\]: ++<?([#/.][^\s<>]++|[A-Za-z][\w-]*+[./][^\s<>]++)>?(?= *+(?:[\"'(]|$))", re.MULTILINE
+)
 _HTML = re.compile(r"""href=(?:"([^"<>\n]++)"|'([^'<>\n]++)')""")
 _ADDRESS_TAIL = r"""(?:[^\s<>()\[\]"“”‘’`|\\、。，（）「」]++|\([^\s<>()]*+\))++"""
 _WEB = re.compile(rf"(https?://{_ADDRESS_TAIL})")

@@ -1,0 +1,130 @@
+"""Precision and recall of enrichment on 100 model-labelled chunks of the shareholder letters.
+
+    python -m benchmarks.enrichment CORPUS [--no-list] [--model NAME] [--errors SPLIT]
+
+labels/letters.jsonl holds offsets into the letters, which are not part of the project.
+"""
+
+import argparse
+import json
+import re
+import sys
+import time
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from chunkmill.enrichment import Cast, Enricher, EnrichmentOptions
+from chunkmill.enrichment.folding import fold
+from chunkmill.profiles.loader import TAXONOMIES
+from chunkmill.settings.files import read_toml
+
+LABELS = Path(__file__).with_name("labels") / "letters.jsonl"
+FIELDS = ("companies", "people", "themes", "confession")
+LEGAL_FORM = re.compile(r"\b(?:the|inc|corp|corporation|co|company|companies|ltd|plc|jr|sr)\b")
+
+
+def words(name: str) -> list[str]:
+    return LEGAL_FORM.sub("", fold(name).decode()).split()
+
+
+def spelling(name: str) -> str:
+    """Without legal form, spacing or a final s: extraction splits names and loses apostrophes."""
+    return "".join(words(name)).removesuffix("s")
+
+
+def is_same(found: str, aliases: list[str], forms: list[str], text: str) -> bool:
+    """The whole name must agree. A fuller name counts only if it came from outside the chunk."""
+    if {spelling(name) for name in (found, *aliases)} & set(map(spelling, forms)):
+        return True
+    parts = words(found)
+    shortened = {" ".join(part) for cut in range(1, len(parts)) for part in (parts[:cut], parts[cut:])}
+    return fold(found) not in fold(text) and bool(set(map(spelling, shortened)) & set(map(spelling, forms)))
+
+
+def compare_names(
+    found: list[str], labelled: list[list[str]], known: dict[str, list[str]], text: str
+) -> Iterator[tuple[str, str]]:
+    """Each labelled name can be claimed once, so a second spelling of it is an extra."""
+    left = list(labelled)
+    for name in found:
+        match = next((forms for forms in left if is_same(name, known.get(name, []), forms, text)), None)
+        if match:
+            left.remove(match)
+        yield ("right", match[0]) if match else ("extra", name)
+    yield from (("missed", forms[0]) for forms in left)
+
+
+def compare_sets(found: set[str], labelled: set[str]) -> Iterator[tuple[str, str]]:
+    for item in sorted(found | labelled):
+        yield "missed" if item not in found else "right" if item in labelled else "extra", item
+
+
+def verdicts(corpus: Path, options: EnrichmentOptions) -> Iterator[tuple[dict[str, Any], str, str, str]]:
+    enricher = Enricher(options)
+
+    @cache
+    def letter(file: str) -> tuple[str, Cast]:
+        whole = (corpus / file).read_text(encoding="utf-8-sig")
+        return whole, enricher.cast([whole])
+
+    for label in map(json.loads, LABELS.read_text().splitlines()):
+        whole, cast = letter(label["file"])
+        text = whole[label["start"] : label["end"]]
+        if zlib.crc32(text.encode()) != label["crc32"]:
+            sys.exit(f"{corpus / label['file']} is not the text that was labelled")
+        traits = enricher.describe(text, cast)
+        results = {
+            "themes": compare_sets(set(traits.themes), set(label["themes"])),
+            "confession": compare_sets(
+                {"confession"} if enricher.confessions(text) else set(),
+                {"confession"} if label["confession"] else set(),
+            ),
+        }
+        for field in ("companies", "people"):
+            labelled = [[" ".join(whole[a:b].split()) for a, b in spans] for spans in label[field]]
+            results[field] = compare_names(getattr(traits, field), labelled, getattr(options, field), text)
+        for field, result in results.items():
+            yield from ((label, field, verdict, item) for verdict, item in result)
+
+
+def row(split: str, field: str, counts: Counter[str]) -> str:
+    right, found, labelled = (
+        counts["right"],
+        counts["right"] + counts["extra"],
+        counts["right"] + counts["missed"],
+    )
+    scores = right / max(found, 1), right / max(labelled, 1), 2 * right / max(found + labelled, 1)
+    return f"| {split} | {field} | {labelled} | {found} | {' | '.join(f'{score:.2f}' for score in scores)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--no-list", action="store_true", help="drop the taxonomy's known names")
+    parser.add_argument("--model", default="", help="a token-classification model; needs the `ner` extra")
+    parser.add_argument("--errors", choices=["tuning", "held_out"], help="list that half's errors")
+    parser.add_argument("--only", choices=["tuning", "held_out"], help="score one half alone")
+    args = parser.parse_args()
+
+    taxonomy = read_toml(TAXONOMIES / "letters.toml") | {"model": args.model}
+    if args.no_list:
+        taxonomy |= {"companies": {}, "people": {}}
+    counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    started = time.process_time()
+    for label, field, verdict, item in verdicts(args.corpus, EnrichmentOptions.model_validate(taxonomy)):
+        for split in (label["split"], "all"):
+            counts[split, field][verdict] += 1
+        if verdict != "right" and label["split"] == args.errors:
+            print(f"{label['file']}:{label['start']} {field} {verdict}: {item}", file=sys.stderr)
+    print("| chunks | field | labelled | found | precision | recall | F1 |\n" + "| --- " * 7 + "|")
+    for split in [args.only] if args.only else ["tuning", "held_out", "all"]:
+        print("\n".join(row(split, field, counts[split, field]) for field in FIELDS))
+    print(f"\n{time.process_time() - started:.1f} s of CPU")
+
+
+if __name__ == "__main__":
+    main()
