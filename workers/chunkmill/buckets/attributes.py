@@ -1,6 +1,7 @@
 """A document's attributes: those of its route, under those of FILE.meta.json."""
 
 import json
+from math import isfinite
 from typing import Any, NoReturn
 
 import orjson
@@ -19,7 +20,9 @@ def parse_attributes(data: bytes, from_route: dict[str, Any]) -> dict[str, Any]:
         _refuse(f"is larger than {META_BYTES // 1024} KB")
     try:
         # Unlike orjson, json takes the BOM and the UTF-16 that Windows tools write.
-        own = json.loads(data, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+        own = json.loads(
+            data, object_pairs_hook=_without_repeats, parse_constant=_finite, parse_float=_finite
+        )
         orjson.dumps(own)
     except json.JSONDecodeError as error:
         _refuse(f"is not JSON: {error.msg} (line {error.lineno}, column {error.colno})")
@@ -43,8 +46,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _no_constant(name: str) -> NoReturn:
-    _refuse(f"is not JSON: {name} is not a JSON value")
+def _finite(number: str) -> float:
+    if not isfinite(value := float(number)):
+        _refuse(f"holds {number[:80]}, which is not a finite number")
+    return value
 
 
 def _depth(value: Any) -> int:

@@ -91,10 +91,11 @@ class Folder:
                             yield None
                         elif ours:
                             yield {id_of(path[len(self._root) :]) for path in ours}
-            except WatchfilesRustInternalError:
+            except* WatchfilesRustInternalError:
                 # It gives up on a name that is not UTF-8.
                 await asyncio.sleep(0.2)
-            except OSError as error:
+            except* OSError as errors:
+                error = errors.exceptions[0]
                 logger.warning(
                     "no notifications from %s, so changes wait for a scan: %s", self.location, error
                 )

@@ -59,9 +59,10 @@ class Settling:
         for document_id, sighting in changes.items():
             recent = sighting is not None and sighting.modified > long_ago
             wait = self._waits.get(document_id)
+            plainly_old = not (wait or recent or document_id in known)
             if wait is None or wait.sighting != sighting:
                 wait = self._waits[document_id] = _Wait(sighting, now, now + self._settings.settle_seconds)
-            if now >= wait.since + self._settings.settle_seconds or not (recent or document_id in known):
+            if plainly_old or now >= wait.since + self._settings.settle_seconds:
                 quiet[document_id] = sighting
                 if recent and now < wait.since + patience:
                     maybe_open += [document_id, document_id + META_SUFFIX]
