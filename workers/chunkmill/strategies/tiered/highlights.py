@@ -83,8 +83,8 @@ def choose_highlight(passage: list[Piece], tokens: int, rules: Rules) -> Verdict
     ordinary = 0
     for pieces, following in _stretches(passage):
         text = content_of(pieces)
-        if value := _value(text, rules):
-            candidate = Candidate(pieces, text, size_of(pieces), value, following, tokens)
+        if value := _value(text, size := size_of(pieces), rules):
+            candidate = Candidate(pieces, text, size, value, following, tokens)
             passed += [candidate] if _passes(candidate, rules, verdict) else []
         else:
             ordinary += 1
@@ -134,9 +134,15 @@ def _stretches(passage: list[Piece]) -> Iterator[tuple[list[Piece], Piece | None
             yield stretch, after[0] if after else None
 
 
-def _value(text: str, rules: Rules) -> str | None:
+def _value(text: str, tokens: int, rules: Rules) -> str | None:
     if rules.enricher.confessions(text):
         return "Confession"
     if rules.enricher.principles(text):
         return "Principle"
-    return "Insight" if rules.markers.insights.within(text) else None
+    if rules.markers.insights.within(text):
+        return "Insight"
+    # The cheap tests come first, since few paragraphs pass them.
+    if tokens >= rules.sizes.tier2_min_tokens and not dependence(text, rules.markers):
+        traits = rules.enricher.describe(text)
+        return "Insight" if traits.concepts and traits.abstraction_level == "high" else None
+    return None

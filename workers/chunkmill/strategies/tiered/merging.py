@@ -116,6 +116,6 @@ def _standalone_kind(short: list[Piece], tokens: int, rules: Rules) -> str | Non
     text = content_of(body)
     if not ends_sentence(text) or dependence(text, rules.markers):
         return None
-    if rules.enricher.confessions(text):
+    if 2 * sum(found.end - found.start for found in rules.enricher.confessions(text)) >= len(text):
         return "confession"
     return "principle statement" if rules.enricher.principles(text) else None

@@ -17,7 +17,7 @@ _QUESTION = re.compile(r"\?[\"'”’)*_]{0,4}\Z")
 # At a line's start, and not where a sentence merely wraps before a number.
 _LIST_NUMBER = re.compile(
     r"(?:\A|\n\n|[.:;?!”\")] {0,9}\n|[,;] (?:and|or) {0,9}\n)"
-    r"[ \t]{0,80}(?:\((\d{1,2})\)|(\d{1,2})[.)])[ \t\n]"
+    r"[ \t]{0,80}(?:\((\d{1,2})\)|(\d{1,2})[.)])(?!\S)"
 )
 # These name a time and not something said before.
 _THIS_TIME = re.compile(
