@@ -82,7 +82,10 @@ def leader_lines(blocks: list[Block], tables: list[Chunk]) -> Iterator[tuple[boo
             first = start + len(line) - len(line.lstrip())
             holders = [chunk for chunk in tables if chunk.span.start <= first < chunk.span.end]
             rows = [
-                row for chunk in holders for table in chunk.chunk["metadata"]["table_data"] for row in table["rows"]
+                row
+                for chunk in holders
+                for table in chunk.chunk["metadata"]["table_data"]
+                for row in table["rows"]
             ]
             yield bool(holders), any(_has_cells(row, numbers) for row in rows)
         start += len(line) + 1
@@ -104,14 +107,18 @@ def figures(counts: Counter[str]) -> dict[str, str]:
 
     return {
         "letters": f"{counts['letters']}",
-        "dead letters, letters with lost text, repairs": "{dead_letters}, {lost_text}, {repairs}".format_map(counts),
+        "dead letters, letters with lost text, repairs": "{dead_letters}, {lost_text}, {repairs}".format_map(
+            counts
+        ),
         "letters with a signature, with a full date": "{signed}, {dated}".format_map(counts),
         "chunks in Tiers 1, 2, 3": "{tier1}, {tier2}, {tier3}".format_map(counts),
         "standalone exceptions": f"{counts['exceptions']}",
         "other Tier 1 under 250 tokens": f"{counts['short']}",
         "Tier 1 with no table over 1,200 tokens": share("long", "tableless"),
         "Tier 1 ending inside a sentence": share("mid_sentence", "tier1"),
-        "confession chunks, principle chunks": "{mistake_confession}, {principle_statement}".format_map(counts),
+        "confession chunks, principle chunks": "{mistake_confession}, {principle_statement}".format_map(
+            counts
+        ),
         "principles stated": f"{counts['principles']}",
         "lines with a leader and numbers that are in Tier 3": share("in_tier3", "leader_lines"),
         "those that are a row, each number in its own cell": share("as_row", "leader_lines"),

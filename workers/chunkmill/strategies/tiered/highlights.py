@@ -1,5 +1,6 @@
 """Tier 2: the one paragraph of a long passage that is worth retrieving alone."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -9,6 +10,10 @@ from chunkmill.strategies.tiered.pieces import Paragraph, Piece, Role, content_o
 from chunkmill.strategies.tiered.prose import dependence, leaves_quote_open
 from chunkmill.strategies.tiered.units import CONFESSION, TABLE
 from chunkmill.text.sentences import ends_sentence
+
+# A paragraph with more numbers than this reports results, whatever maxim it ends on.
+QUOTABLE_FIGURES = 5
+_FIGURE = re.compile(r"\d[\d,.]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +142,8 @@ def _stretches(passage: list[Piece]) -> Iterator[tuple[list[Piece], Piece | None
 def _value(text: str, tokens: int, rules: Rules) -> str | None:
     if rules.enricher.confessions(text):
         return "Confession"
+    if len(_FIGURE.findall(text)) > QUOTABLE_FIGURES:
+        return None
     if rules.enricher.principles(text):
         return "Principle"
     if rules.markers.insights.within(text):
