@@ -38,3 +38,18 @@ def expected_headings(text):
 def _words(inline):
     shown = {"text": None, "code_inline": None, "image": None, "softbreak": " ", "hardbreak": " "}
     return "".join(shown[child.type] or child.content for child in inline.children if child.type in shown)
+
+
+def expected_paths(text):
+    """The path of each top-level heading, by its line."""
+    paths, titles = {}, {}
+    for line, level, title in expected_headings(text):
+        titles = {above: words for above, words in titles.items() if above < level} | {level: title}
+        paths[line] = list(titles.values())
+    return paths
+
+
+def corpus_books(corpus):
+    books = sorted([*corpus.glob("markdown/*.md"), *corpus.glob("rulebooks/**/*.md")])
+    assert books
+    return books
