@@ -54,5 +54,5 @@ def open_document(
     opened = Document(name, kind, lambda document: reader(decoded(source, chosen), document, limits))
     opened.encoding = chosen.name
     if chosen.doubt:
-        opened.warn("encoding_guessed", chosen.doubt)
+        opened.warn(chosen.doubt.code, chosen.doubt.message)
     return opened

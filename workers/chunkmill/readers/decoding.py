@@ -8,6 +8,7 @@ from io import IncrementalNewlineDecoder
 from typing import BinaryIO
 
 from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.events import Notice
 
 PIECE_BYTES = 64 * 1024
 ADVICE = "name the right one with `encoding` in the route or the profile"
@@ -42,8 +43,8 @@ STRAY_BYTES = "chunkmill.stray_bytes"
 @dataclass(frozen=True, slots=True)
 class Encoding:
     name: str
-    doubt: str = ""
-    """The warning to give, if this is a guess."""
+    doubt: Notice | None = None
+    """The warning to give, if it may be wrong."""
     errors: str = "strict"
 
 
@@ -55,7 +56,7 @@ def choose_encoding(source: BinaryIO, named: str | None, *, html: bool) -> Encod
         return _mostly_utf8() if stray else Encoding(marked)
     wide = None if named and named not in ("utf-16", "utf-32") else wide_encoding(head)
     if named:
-        return Encoding(wide or {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(named, named))
+        return Encoding(wide) if wide else _named(codecs.lookup(named).name, head)
     if wide:
         return _guessed(wide)
     bad = _first_bad_byte(source, "utf-8")
@@ -127,12 +128,22 @@ def _first_bad_byte(source: BinaryIO, name: str) -> int | None:
     return None
 
 
+def _named(name: str, head: bytes) -> Encoding:
+    if name.startswith("utf"):
+        return Encoding(f"{name}-le" if name in ("utf-16", "utf-32") else name)
+    if head.isascii() or "\ufffd" in codecs.getincrementaldecoder("utf-8")("replace").decode(head):
+        return Encoding(name)
+    message = f"read as {name}, as the route or the profile says, but it looks like UTF-8"
+    return Encoding(name, Notice(code="encoding_doubtful", message=message))
+
+
 def _declared(head: bytes) -> str | None:
     found = DECLARATION.search(head)
     if not found:
         return None
     try:
-        name = codecs.lookup(found[1].decode().lower().removeprefix("x-")).name
+        label = found[1].decode().lower().removeprefix("x-").replace("windows-31j", "cp932")
+        name = codecs.lookup(label.replace("windows-", "cp")).name
         # We have just read the declaration as ASCII, so an encoding that cannot hold ASCII is a false one.
         if found[0].decode(name) != found[0].decode("ascii") or "escape" in name:
             return None
@@ -142,32 +153,25 @@ def _declared(head: bytes) -> str | None:
 
 
 def _guess(source: BinaryIO, bad: int) -> Encoding:
-    import chardet
+    from chunkmill.readers.guessing import is_mostly_utf8, likely_encodings
 
-    sample = _odd_lines(source, bad)
-    as_utf8 = sample.decode("utf-8", "replace")
-    broken = as_utf8.count("\ufffd")
-    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - broken >= 2 * broken:
+    sample = read_at(source, max(0, bad - PIECE_BYTES // 4))
+    if is_mostly_utf8(sample):
         return _mostly_utf8()
-    for result in chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, compat_names=False):
-        name = result["encoding"]
-        if name and _first_bad_byte(source, name) is None:
-            return _guessed(codecs.lookup(name).name)
+    for name in likely_encodings(sample):
+        if _first_bad_byte(source, name) is None:
+            return _guessed(name)
     raise DocumentError(ErrorCode.UNDECODABLE, f"no known encoding fits its bytes; {ADVICE}")
 
 
-def _odd_lines(source: BinaryIO, bad: int) -> bytes:
-    """The lines near the first bad byte that are not ASCII. The others would only dilute the evidence."""
-    data = read_at(source, max(0, bad - PIECE_BYTES // 4))
-    return b"\n".join(line for line in data.splitlines() if not line.isascii())
-
-
 def _guessed(name: str) -> Encoding:
-    return Encoding(name, f"read as {name}, which is a guess; if the text looks wrong, {ADVICE}")
+    message = f"read as {name}, which is a guess; if the text looks wrong, {ADVICE}"
+    return Encoding(name, Notice(code="encoding_guessed", message=message))
 
 
 def _mostly_utf8() -> Encoding:
-    return Encoding("utf-8", "some bytes are not UTF-8 like the rest, and were read as cp1252", STRAY_BYTES)
+    message = "some bytes are not UTF-8 like the rest, and were read as cp1252"
+    return Encoding("utf-8", Notice(code="encoding_guessed", message=message), STRAY_BYTES)
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:

@@ -1,0 +1,128 @@
+import gzip
+import random
+import zipfile
+from io import BytesIO
+
+import pytest
+
+from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
+from chunkmill.model.limits import Limits
+from chunkmill.readers.kinds import OLE, identify, is_media, is_temporary
+from tests.support.chunking import as_file, blocks_of, chunks_of
+
+MARKDOWN = "# Pumps\n\nCheck them weekly.\n\n## Seals\n\nReplace them yearly.\n"
+PROSE = "Dear all,\n\nWe are # 1 in pumps.\n"
+PAGE = "<!-- saved -->\n<!DOCTYPE html>\n<html><body><p>Pumps</p></body></html>"
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(40)
+NOISE = random.Random(1).randbytes(3000)
+
+
+def zipped(*members):
+    data = BytesIO()
+    with zipfile.ZipFile(data, "w") as package:
+        for member in members:
+            package.writestr(zipfile.ZipInfo(member), "x")
+    return data.getvalue()
+
+
+WORD = zipped("[Content_Types].xml", "word/document.xml")
+DOCUMENTS = [
+    ("Ünï cödé/手順 1.MD", PROSE, "markdown"),
+    ("a.Markdown", PROSE, "markdown"),
+    ("README", MARKDOWN, "markdown"),
+    ("a.txt", MARKDOWN, "markdown"),
+    ("wide", MARKDOWN.encode("utf-16"), "markdown"),
+    ("a.docx", MARKDOWN, "markdown"),
+    ("tagged.md", f"<html><body><table></table></body></html>\n\n{MARKDOWN}", "markdown"),
+    ("a.TXT", PROSE, "text"),
+    ("letter.1987", PROSE, "text"),
+    ("caf\udce9", PROSE, "text"),
+    ("prose.html", PROSE, "text"),
+    ("cars.txt", "BMW’s year\n".encode("cp1252"), "text"),
+    ("a.HTM", "Hello<br>there", "html"),
+    ("page.txt", PAGE, "html"),
+    ("page.md", PAGE, "html"),
+    ("page.php", PAGE, "html"),
+    ("page.doc", PAGE, "html"),
+    ("xhtml", '<?xml version="1.0"?>\n<html xmlns="x"></html>', "html"),
+    ("pdf.txt", b"%PDF-1.7\n", "pdf"),
+    ("late.pdf", b"junk\n%PDF-1.7\n", "pdf"),
+    ("word.pdf", WORD, "docx"),
+    ("word", WORD, "docx"),
+    ("sheet.docx", zipped("xl/workbook.xml"), "docx"),
+    ("old.doc", OLE + bytes(600), "docx"),
+    ("noise.docx", NOISE, "docx"),
+]
+MEDIA = [
+    ("a.png", PNG),
+    ("image.md", PNG),
+    ("image.docx", PNG),
+    ("a.mp3", NOISE),
+    ("a.svg", '<?xml version="1.0"?><svg xmlns="x"/>'),
+    ("empty.jpg", b""),
+    ("a.zip", zipped("a.md")),
+    ("archive.txt", gzip.compress(b"words", mtime=0)),
+]
+UNSUPPORTED = [
+    ("a.xlsx", zipped("[Content_Types].xml", "xl/workbook.xml"), r"a \.xlsx file"),
+    ("book", zipped("mimetype"), "e-book"),
+    ("a.xls", OLE + bytes(600), r"a \.xls file"),
+    ("a.csv", "a,b\n1,2\n", r"a \.csv file"),
+    ("rich.doc", r"{\rtf1 words}", "an RTF file"),
+    ("noise.md", NOISE, "binary data"),
+    ("zeros.txt", bytes(100), "binary data"),
+]
+
+
+def names(cases):
+    return [ascii(case[0]) for case in cases]
+
+
+@pytest.mark.parametrize(("name", "data", "expected"), DOCUMENTS, ids=names(DOCUMENTS))
+def test_content_decides_and_the_name_breaks_ties(name, data, expected):
+    assert identify(as_file(data), name) == expected
+
+
+@pytest.mark.parametrize(("name", "data"), MEDIA, ids=names(MEDIA))
+def test_media_and_archives_are_not_documents(name, data):
+    with pytest.raises(NotADocument):
+        blocks_of(data, name)
+
+
+@pytest.mark.parametrize(("name", "data", "kind"), UNSUPPORTED, ids=names(UNSUPPORTED))
+def test_any_other_kind_is_refused_with_the_kinds_that_we_read(name, data, kind):
+    with pytest.raises(DocumentError, match=f"{kind}; chunkmill reads Markdown, plain text, HTML") as refusal:
+        blocks_of(data, name)
+    assert type(refusal.value) is DocumentError
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.html", "a.docx", "a.pdf", "a"])
+def test_an_empty_file_is_a_document_with_no_chunks(name):
+    assert chunks_of(b"", name, "rulebook") == []
+
+
+def test_a_file_over_the_limit_is_refused_unread():
+    with pytest.raises(DocumentError, match=r"limits\.file_bytes") as refusal:
+        blocks_of(MARKDOWN, limits=Limits(file_bytes=10))
+    assert refusal.value.code == ErrorCode.FILE_TOO_LARGE
+
+
+def test_temporary_files_are_known_by_name():
+    temporary = [
+        "a/~$x.docx",
+        "a.md.part",
+        "a.pdf.CRDOWNLOAD",
+        ".a.md.swp",
+        ".git/config",
+        "a.md~",
+        "Thumbs.db",
+    ]
+    lasting = ["part.md", "./a.md", "../a.md", "~a.md", "a.tmp/b.md", "C#"]
+    assert [name for name in temporary + lasting if is_temporary(name)] == temporary
+
+
+def test_media_are_known_by_name():
+    assert [name for name in ["a.JPG", "a.tar.gz", "zip", "a.png/b.md", "a.pdf"] if is_media(name)] == [
+        "a.JPG",
+        "a.tar.gz",
+    ]
