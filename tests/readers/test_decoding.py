@@ -2,7 +2,7 @@ import pytest
 
 from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.readers import open_document
-from chunkmill.readers.decoding import PIECE_BYTES
+from chunkmill.readers.decoding import PIECE_BYTES, choose_encoding, decoded
 from tests.support.chunking import as_file, run_of, text_of
 
 WESTERN = "# Café\n\nThe “naïve” plan costs €5 – it’s cheap.\n"
@@ -98,5 +98,7 @@ def test_a_line_end_or_a_character_may_straddle_two_pieces(tail):
     ],
 )
 def test_a_pages_declared_charset_holds_unless_its_bytes_deny_it(head, words, written, chosen):
-    text, encoding, _ = read(f"<html><head>{head}</head><p>{words}</p>".encode(written), "page.html")
-    assert (text.strip(), encoding) == (words, chosen)
+    page = f"<html><head>{head}</head><p>{words}</p>"
+    source = as_file(page.encode(written))
+    encoding = choose_encoding(source, None, html=True)
+    assert ("".join(decoded(source, encoding)), encoding.name) == (page, chosen)

@@ -15,23 +15,59 @@ CASES = {
     "white space first": [("blank", " \n\n"), ("separator", "* * *\n"), ("separator", "---\n")],
     "fences": [("fence", "~~~\n# note\n```\n~~~\n\n"), ("fence", "````\n```\n\tx\n````\n")],
     "indented code": [("indented", "    ~~~\n\n    # note\n\n"), ("paragraph", "text\n")],
-    "lists": [("list_item 1", "- fruit\n"), ("list_item 2+", "    - pear\nlazy\n\n"), ("paragraph 1+", "  more\n"), ("list_item 1+", "-\n  late\n\n"), ("paragraph", "out\n")],
+    "lists": [
+        ("list_item 1", "- fruit\n"),
+        ("list_item 2+", "    - pear\nlazy\n\n"),
+        ("paragraph 1+", "  more\n"),
+        ("list_item 1+", "-\n  late\n\n"),
+        ("paragraph", "out\n"),
+    ],
     "a wrapped number": [("paragraph", "It was in\n1984. Then\n")],
-    "quotes": [("quote 1", "> # Not a section\n"), ("quote 1+", "> text\n>\n"), ("quote 2+", ">> deep\n\n"), ("quote 1", "> new\n")],
-    "nested fence": [("list_item 1", "1. Run:\n"), ("fence 1+", "   ```\n   # x\n\n   ```\n"), ("list_item 1+", "2. Wait\n")],
+    "quotes": [
+        ("quote 1", "> # Not a section\n"),
+        ("quote 1+", "> text\n>\n"),
+        ("quote 2+", ">> deep\n\n"),
+        ("quote 1", "> new\n"),
+    ],
+    "nested fence": [
+        ("list_item 1", "1. Run:\n"),
+        ("fence 1+", "   ```\n   # x\n\n   ```\n"),
+        ("list_item 1+", "2. Wait\n"),
+    ],
     "a fence ends with its quote": [("fence 1", "> ```\n> x\n"), ("h1", "# A\n")],
-    "table": [("paragraph", "Fees:\n"), ("pipe", f"{TABLE}row\n"), ("h1", "# A\n"), ("pipe", "# | b\n--|--\n")],
-    "nested table": [("quote 1", "> Fees:\n"), ("pipe 1+", "> a | b\n> --|--\n> 1 | 2\n"), ("paragraph", "out\n")],
+    "table": [
+        ("paragraph", "Fees:\n"),
+        ("pipe", f"{TABLE}row\n"),
+        ("h1", "# A\n"),
+        ("pipe", "# | b\n--|--\n"),
+    ],
+    "nested table": [
+        ("quote 1", "> Fees:\n"),
+        ("pipe 1+", "> a | b\n> --|--\n> 1 | 2\n"),
+        ("paragraph", "out\n"),
+    ],
     "not a table": [("paragraph", "a | b | c\n--|--\n")],
-    "html table": [("paragraph", "<div>\n"), ("html", "<table>\n\n<tr><td>\n\n    <table></table>\n</table>\n"), ("paragraph", "</div>\n# raw\n")],
-    "wrapped html table": [("html", "<html><body><table><tr><td>1</td></tr></table></body></html>\n\n"), ("paragraph", "text")],
+    "html table": [
+        ("paragraph", "<div>\n"),
+        ("html", "<table>\n\n<tr><td>\n\n    <table></table>\n</table>\n"),
+        ("paragraph", "</div>\n# raw\n"),
+    ],
+    "wrapped html table": [
+        ("html", "<html><body><table><tr><td>1</td></tr></table></body></html>\n\n"),
+        ("paragraph", "text"),
+    ],
     "html table with no end": [("html", "<table>\n<tr><td>1\n\n"), ("h1", "# A\n")],
     "comment": [("paragraph", "<!--\n\n# hidden\n<table>\n-->\n"), ("h1", "# A\n")],
-    "link definitions": [("paragraph", "[a]: /b\n"), ("h1", "A\n===\n"), ("paragraph", "[c]: /d\n"), ("separator", "---\n")],
+    "link definitions": [
+        ("paragraph", "[a]: /b\n"),
+        ("h1", "A\n===\n"),
+        ("paragraph", "[c]: /d\n"),
+        ("separator", "---\n"),
+    ],
     "front matter": [("front_matter", "---\ntitle: Pumps\n---\n\n"), ("paragraph", "Body\n")],
     "not front matter": [("separator", "---\n"), ("h2", "Pumps\n---\n")],
     "odd spaces": [("paragraph", "a\n\xa0\n"), ("paragraph", "b\n\f\n"), ("h1", "\f#\xa0A\n")],
-}  # fmt: skip
+}
 
 
 def described(block):

@@ -10,7 +10,8 @@ HTML = """<table>
     <tr><td rowspan="2">Die</td><th colspan=2>Odds</th></tr>
     <tr><th>Low</th><th>High</th></tr>
   </thead>
-  <tr><td rowspan="2"><b>d</b>6</td><td>one<br>two</td><td><table><tr><td>in</td><td>side</td></tr></table></td></tr>
+  <tr><td rowspan="2"><b>d</b>6</td><td>one<br>two</td>
+    <td><table><tr><td>in</td><td>side</td></tr></table></td></tr>
   <TR><TD colspan="2">any
 </table>
 """
