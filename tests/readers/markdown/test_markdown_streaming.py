@@ -44,6 +44,7 @@ def test_the_short_cuts_agree_with_the_grammar(text):
     quick = read([text])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(syntax, "COMMON", re.compile("(?!)"))
+        patch.setattr(syntax, "OUTER_FENCE", re.compile("(?!)"))
         patch.setattr(scanner.Scanner, "_skip_body", lambda self, text, at: at)
         assert read([text]) == quick
 

@@ -36,8 +36,9 @@ class Leaf(Enum):
 
 
 # Looking a member up on its class costs as much as a short match, and these are needed for every block.
-NOTHING, OPEN_PARAGRAPH = Leaf.NOTHING, Leaf.PARAGRAPH
+NOTHING, OPEN_PARAGRAPH, OPEN_FENCE = Leaf.NOTHING, Leaf.PARAGRAPH, Leaf.FENCE
 HEADING, PARAGRAPH, LIST_ITEM = BlockKind.HEADING, BlockKind.PARAGRAPH, BlockKind.LIST_ITEM
+CODE = BlockKind.CODE
 
 
 class Scanner:
@@ -61,54 +62,71 @@ class Scanner:
         """Go on from `at` in `text`, which is whole lines and begins with the open block."""
         self._text, self._first_line = text, first_line
         while at < len(text):
-            if self.leaf is NOTHING or self.leaf is OPEN_PARAGRAPH:
+            leaf = self.leaf
+            if leaf is NOTHING or leaf is OPEN_PARAGRAPH:
                 at = self._skim(text, at)
             elif not self._containers:
                 at = self._skip_body(text, at)
-            if at < len(text):
+                if self.leaf is NOTHING:
+                    continue
+            if opening := syntax.OUTER_FENCE.match(text, at) if self.leaf is NOTHING else None:
+                self.blocks.append(Block(CODE, "", at, 0, 0, False, "fence"))
+                self._containers, self._fence, self.leaf, at = (), opening[1], OPEN_FENCE, opening.end()
+            elif at < len(text):
                 at = self._step(text, at)
 
     def _skim(self, text: str, at: int) -> int:
-        add, match = self.blocks.append, syntax.COMMON.match
+        add = self.blocks.append
         containers, in_paragraph = self._containers, self.leaf is OPEN_PARAGRAPH
-        while found := match(text, at):
+        for found in syntax.COMMON.finditer(text, at):
             spaces, mark, hashes, title, gap = found.groups()
-            held = indented_into(containers, len(spaces)) if spaces else ()
-            as_code = spaces and len(spaces) - (held[-1] if held else 0) >= CODE_INDENT
-            if (as_code and not in_paragraph) or (hashes and spaces) or len(held) >= self._max_depth:
-                break
-            if hashes:
-                add(Block(HEADING, "", at, 0, 0, False, "", len(hashes), atx_title(title)))
-                containers = ()
-            elif mark:
-                label = mark.rstrip()
-                if not (as_code or (in_paragraph and held == containers and label not in MAY_INTERRUPT)):
+            if spaces or mark:
+                held = indented_into(containers, len(spaces)) if spaces else ()
+                as_code = len(spaces) - (held[-1] if held else 0) >= CODE_INDENT
+                if hashes or (as_code and not in_paragraph) or len(held) >= self._max_depth:
+                    break
+                label = mark and mark.rstrip()
+                if label and not (
+                    as_code or (in_paragraph and held == containers and label not in MAY_INTERRUPT)
+                ):
                     continues = bool(containers) and containers[0] != QUOTE
                     containers = (*held, len(spaces) + len(mark))
                     add(Block(LIST_ITEM, "", at, 0, len(containers), continues, "", 0, "", label[:-1]))
+                elif not in_paragraph:
+                    add(Block(PARAGRAPH, "", at, 0, len(held), bool(held)))
+                    containers = held
+            elif hashes:
+                add(Block(HEADING, "", at, 0, 0, False, "", len(hashes), atx_title(title)))
+                containers = ()
+            elif spaces is None:
+                break
             elif not in_paragraph:
-                add(Block(PARAGRAPH, "", at, 0, len(held), bool(held)))
-                containers = held
+                add(Block(PARAGRAPH, "", at, 0))
+                containers = ()
             in_paragraph = not (gap or hashes)
-            if gap and QUOTE in containers:
+            if containers and gap and QUOTE in containers:
                 containers = containers[: containers.index(QUOTE)]
             at = found.end()
         self._containers, self.leaf = containers, OPEN_PARAGRAPH if in_paragraph else NOTHING
         return at
 
     def _skip_body(self, text: str, at: int) -> int:
-        """The start of the first line that might end the open top-level block."""
-        if self.leaf is Leaf.FENCE:
+        """Go past the open top-level block if it ends plainly, or else up to a line that might end it."""
+        if self.leaf is OPEN_FENCE:
             stop = text.find(self._fence, at)
+            if stop > 0 and text.startswith(f"\n{self._fence}\n", stop - 1):
+                self.leaf = NOTHING
+                return _end_of(syntax.BLANK_LINES, text, stop + len(self._fence))
+        elif self.leaf is Leaf.PIPE_TABLE:
+            rows = syntax.TABLE_ROWS.match(text, at)
+            if rows and rows[1]:
+                self.leaf = NOTHING
+            return rows.end() if rows else at
         elif self.leaf is Leaf.HTML_TABLE:
             found = syntax.TABLE_TAG_OR_BLANK_LINE.search(text, at - 1)
             stop = found.end() - 1 if found else -1
-        elif self.leaf is Leaf.PIPE_TABLE:
-            return _end_of(syntax.TABLE_ROWS, text, at)
-        elif self.leaf is Leaf.INDENTED:
-            return _end_of(syntax.INDENTED_LINES, text, at)
         else:
-            return at
+            return _end_of(syntax.INDENTED_LINES, text, at) if self.leaf is Leaf.INDENTED else at
         return len(text) if stop < 0 else text.rfind("\n", 0, stop) + 1
 
     def _step(self, text: str, at: int) -> int:
@@ -137,7 +155,7 @@ class Scanner:
         """Whether the open block takes a line that is inside all its containers, whatever it looks like."""
         leaf, first = self.leaf, text_column(line, column)
         as_code = first - column >= CODE_INDENT
-        if leaf is Leaf.FENCE:
+        if leaf is OPEN_FENCE:
             if not as_code and line.startswith(self._fence, first) and not line[first:].strip(self._fence[0]):
                 self.leaf = NOTHING
             return True

@@ -8,15 +8,17 @@ import re
 
 # A start of a line that can be nothing but text, whatever stands before it.
 _TEXT = (
-    r"(?:[^\s\-+*_#>=<|:`~0-9]|[*_]++\S|``?[^`\n]|[0-9]++(?![.)]\s)|\|[ \t|:-]*+\S|-++[^\s|:]"
+    r"(?:[^\s\-+*_#>=<|:`~0-9]|[*_]++\S|``?[^`\n]|[0-9]++(?![.)]\s)|[|:][ \t|:-]*+\S|-++[^\s|:]"
     r"|<(?:a|b|i|em|strong|code|span|su[bp])[ >][^<\n]*+<)"
 )
 # Most of any document: an ATX heading, or lines of text that may open a list item; then the blank lines.
+# Anywhere else it matches nothing, so that `finditer` does not search on.
 COMMON = re.compile(
     rf"( *+)(?:((?:[-+*]|[0-9]{{1,9}}[.)]) {{1,4}})?{_TEXT}.*+\n(?: *+{_TEXT}.*+\n){{0,200}}"
-    r"|(#{1,6}) (.*+)\n)(\s*\n)?"
+    r"|(#{1,6}) (.*+)\n)(\s*\n)?|"
 )
-TABLE_ROWS = re.compile(rf"(?: {{0,3}}(?:\||{_TEXT}).*+\n){{0,500}}")
+TABLE_ROWS = re.compile(rf"(?: {{0,3}}(?:\||{_TEXT}).*+\n){{0,500}}(\s*\n)?")
+OUTER_FENCE = re.compile(r"(`{3,}+)[^`\n]*+\n")
 INDENTED_LINES = re.compile(r"(?:(?:    |\t).*+\n|\n){0,500}")
 BLANK_LINES = re.compile(r"(?:\s*\n)?")
 

@@ -8,6 +8,8 @@ SOURCE_CHARS = 1000
 """How much of a heading is looked at, which also bounds the work of the patterns below."""
 
 MARKUP = re.compile(r"[\\`*_~\[<&]")
+PLAIN = re.compile(r"[^\s\\`*_~\[<&#]{1,24}(?: [^\s\\`*_~\[<&#]{1,24}){0,9}")
+"""A short title with no markup and single spaces, as most are."""
 LITERAL = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|(?<!`)(?P<ticks>`++)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
@@ -34,6 +36,8 @@ SHOW = {hidden: code for code, hidden in HIDE.items()}
 
 def atx_title(rest: str) -> str:
     """`rest` follows the opening `#` signs, and may end in closing ones."""
+    if PLAIN.fullmatch(rest):
+        return rest
     rest = rest.strip()
     if rest.endswith("#"):
         bare = rest.rstrip("#")

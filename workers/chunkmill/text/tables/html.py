@@ -12,6 +12,8 @@ from chunkmill.model.blocks import Table
 from chunkmill.text.tables.pipe import squared
 
 STRUCTURE = re.compile(r"<(/?)(table|thead|tbody|tr|td|th|caption)(?=[\s/>])([^<>]*+)>", re.I)
+TABLE_START = re.compile(r"<(?i:table)[\s>]")
+ROW_START = re.compile(r"<(?i:tr)[\s>]")
 BREAKING_TAG = re.compile(r"</?(?:br|p|div|li|t[dhr])(?=[\s/>])[^<>]*+>|\n[ >]*+", re.I)
 TAG = re.compile(r"</?[A-Za-z][^<>]*+>|<!--[^<>]*+>")
 SPAN = re.compile(r"""(col|row)span\s*+=[\s"']*+([0-9]{1,4})""", re.I)
@@ -33,11 +35,24 @@ def parse_html(text: str) -> Table:
 
 
 def html_layout(text: str) -> tuple[str, list[int]]:
-    _, head, body = _read(text)
+    # The header lies in the first rows, and unless a table is nested the others need only be found.
+    starts = (
+        []
+        if TABLE_START.search(text, text.find(">") + 1)
+        else [row.start() for row in ROW_START.finditer(text)]
+    )
+    for rows in (2, 8, len(starts)):
+        _, head, body = _read(text[: starts[rows]] if rows < len(starts) else text)
+        if body and not body[0].is_header:
+            break
     columns = _columns(head)
-    return f"| {' | '.join(columns)} |" if any(columns) else "", [
-        _with_margin(text, row.start) for row in body
-    ]
+    body_starts = (
+        [start for start in starts if start >= body[0].start]
+        if body and starts
+        else [row.start for row in body]
+    )
+    header = f"| {' | '.join(columns)} |" if any(columns) else ""
+    return header, [_with_margin(text, start) for start in body_starts]
 
 
 def _read(text: str) -> tuple[str, list[_Row], list[_Row]]:
