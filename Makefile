@@ -43,3 +43,14 @@ lint: setup ## Run ruff, mypy and import-linter
 
 schemas: setup ## Write schemas/ from the models
 	$(BIN)/python -m schemas.generate
+
+kafka: ## Run a local Kafka broker on 127.0.0.1:9092, with Java and no Docker
+	$(PYTHON) docker/kafka/local_kafka.py $(ARGS)
+
+chaos: setup ## Kill and freeze workers and brokers, then check every topic (long)
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+lock: setup ## Pin today's versions in constraints.txt
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --upgrade \
+		--extra pdf --extra tokenizers --group test --group lint --output-file constraints.txt pyproject.toml

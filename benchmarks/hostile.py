@@ -57,9 +57,8 @@ def main() -> None:
         statuses = asyncio.run(_statuses(settings))
     published = sum(statuses.pop(name).state == "published" for name in good)
     for name, status in sorted(statuses.items()):
-        print(
-            f"{name:28} {f'dead letter: {status.error.code}' if status.error else f'{status.chunk_count:,} chunks'}"
-        )
+        ending = f"dead letter: {status.error.code}" if status.error else f"{status.chunk_count:,} chunks"
+        print(f"{name:28} {ending}")
     print(
         f"{published} of {len(good)} good files published; largest process {usage.peak_mb:.0f} MB; "
         f"{usage.cpu_seconds:.0f} s CPU"

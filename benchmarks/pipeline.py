@@ -118,7 +118,7 @@ def main() -> None:
                 files, usage = sum(path.is_file() for path in bucket.rglob("*")), drained(bucket, broker)
                 print(
                     f"{runtime}, {files:,} files, {size / 1e6:.0f} MB: {usage.cpu_seconds:.1f} s CPU "
-                    f"({size / 1e6 / usage.cpu_seconds:.2f} MB/s, {usage.cpu_seconds / files * 1000:.1f} ms a file), "
+                    f"({usage.cpu_seconds / files * 1000:.1f} ms a file), "
                     f"{usage.wall_seconds:.1f} s wall, largest process {usage.peak_mb:.0f} MB",
                     flush=True,
                 )

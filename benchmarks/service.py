@@ -76,9 +76,7 @@ def many(bucket: Path, broker: str | None) -> None:
     samples = [size for _, size in drained(bucket, broker).samples]
     fifth = len(samples) // 5
     medians = [statistics.median(samples[at * fifth : (at + 1) * fifth]) / 1e6 for at in range(5)]
-    print(
-        f"{MANY_FILES:,} files, all processes, by fifths of the run: {', '.join(f'{m:.0f}' for m in medians)} MB"
-    )
+    print(f"{MANY_FILES:,} files, all processes, by fifths: {', '.join(f'{m:.0f}' for m in medians)} MB")
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from chunkmill.model import messages
 from chunkmill.model.codec import EVENT_TYPES
 from chunkmill.model.release import SCHEMA_VERSION
 from chunkmill.model.topics import ARRIVED, CURRENT, PUBLISH_STATE, Topic, declared_topics
+from chunkmill.stages.publish.revision import CHANGE
 from chunkmill.strategies import STRATEGIES, strategy_class
 
 HEADERS = {
@@ -24,6 +25,7 @@ HEADERS = {
     messages.SEQUENCE: "Grows with each arrival of a document; 20 digits.",
     messages.FINGERPRINT: "The source file as the chunk stage found it.",
     messages.ARRIVED_AT: "When the arrival was announced, in milliseconds since the epoch.",
+    CHANGE: "On chunks.current: `new`, or `moved` if the key was live and needs no new embedding.",
     messages.TRACEPARENT: "W3C trace context; one trace for each arrival.",
 }
 

@@ -22,8 +22,9 @@ def test_the_key_recipe_never_changes():
 
 def test_a_key_ignores_the_chunks_around_it():
     alone, among = ChunkKeys("a.md"), ChunkKeys("a.md")
-    among.next("other")
-    assert alone.next("same") == among.next("same") != ChunkKeys("b.md").next("same")
+    among.next(content_hash("", "other"))
+    same = content_hash("", "same")
+    assert alone.next(same) == among.next(same) != ChunkKeys("b.md").next(same)
 
 
 @given(st.text())

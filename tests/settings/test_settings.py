@@ -6,7 +6,14 @@ from chunkmill.model.errors import SettingsError
 from chunkmill.settings import load_settings
 from chunkmill.settings.routes import matches
 
-FILE = 'profile = "reader"\npartitions = 4\n[limits]\nseconds = 5\n[[routes]]\nmatch = "é/**"\nprofile = "letters"\n'
+FILE = """profile = "reader"
+partitions = 4
+[limits]
+seconds = 5
+[[routes]]
+match = "é/**"
+profile = "letters"
+"""
 
 
 @pytest.fixture(autouse=True)

@@ -1,3 +1,4 @@
+import asyncio
 import errno
 import os
 import re
@@ -8,6 +9,7 @@ import pytest
 
 from chunkmill.model.errors import DocumentError, ErrorCode, PassingFault
 from chunkmill.model.limits import MEBI, Limits
+from chunkmill.model.spool import HELD_BYTES
 from chunkmill.stages.sandbox import Sandbox
 from tests.support import jobs
 
@@ -37,6 +39,12 @@ async def test_a_job_that_hangs_swells_or_crashes_is_the_documents_fault(sandbox
     assert (await sandbox.run(jobs.own_pid)).result == "passed"
 
 
+async def test_a_crash_is_blamed_on_its_own_job_and_not_on_those_sent_with_it(sandbox):
+    together = [sandbox.run(job, "lane") for job in (jobs.own_pid, jobs.segfault, jobs.own_pid)]
+    before, crash, after = await asyncio.gather(*together, return_exceptions=True)
+    assert (before.result, crash.code, after.result) == ("passed", ErrorCode.CRASHED, "passed")
+
+
 async def test_a_full_disk_is_a_passing_fault(sandbox):
     with pytest.raises(PassingFault, match="No space"):
         await sandbox.run(partial(jobs.fail, OSError(errno.ENOSPC, "No space left on device")))
@@ -52,5 +60,5 @@ async def test_a_process_is_used_again_and_replaced_if_someone_kills_it(sandbox)
 async def test_a_large_outcome_outlives_the_process_that_made_it(sandbox):
     outcome = await sandbox.run(jobs.talk_and_spool)
     await sandbox.close()
-    assert not outcome.messages.in_memory
+    assert outcome.messages.size > HELD_BYTES
     assert [message.key for message in outcome.messages] == [str(n) for n in range(50)]

@@ -38,9 +38,11 @@ class ChunkKeys:
 
     def __init__(self, document_id: str) -> None:
         self._document_id = document_id
-        self._repeats: dict[str, int] = {}
+        self._repeats: dict[int, int] = {}
 
     def next(self, digest: str) -> str:
-        repeat = self._repeats.get(digest, 0)
-        self._repeats[digest] = repeat + 1
+        # A document may have a million chunks, and a number takes a third of the memory of its digits.
+        short = int(digest[:22], 16)
+        repeat = self._repeats.get(short, 0)
+        self._repeats[short] = repeat + 1
         return name_uuid(f"{self._document_id}\n{digest}\n{repeat}")

@@ -1,10 +1,27 @@
 """The values on the topics. They hold no clock time and no log position, so they are reproducible."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from chunkmill.model.release import SCHEMA_VERSION
+
+Model = TypeVar("Model", bound=BaseModel)
+_ALL_SET: dict[type, set[str]] = {}
+_set = object.__setattr__
+
+
+def trusted(model: type[Model], fields: dict[str, Any]) -> Model:
+    """A model from every one of its fields, in order, unchecked: for values that we have just made.
+
+    It takes a third of the time of validating them, and pydantic's own `model_construct` takes longer.
+    """
+    instance = model.__new__(model)
+    _set(instance, "__dict__", fields)
+    _set(instance, "__pydantic_fields_set__", _ALL_SET.get(model) or _ALL_SET.setdefault(model, set(fields)))
+    _set(instance, "__pydantic_extra__", None)
+    _set(instance, "__pydantic_private__", None)
+    return instance
 
 
 class Decision(BaseModel):

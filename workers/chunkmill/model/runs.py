@@ -64,7 +64,7 @@ class Run:
     def decode(cls, frame: Iterable[bytes], body: Spool[bytes]) -> "Run":
         """Read a run off a topic: `body` has its chunk events and `frame` the others."""
         events = [event for value in frame if (event := decode(value))]
-        if body.in_memory:
+        if body.size < HELD_CHARS:
             return cls._framed(events, list(_chunks_in(body)).__iter__)
         return cls._framed(events, lambda: _chunks_in(body))
 

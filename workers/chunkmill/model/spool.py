@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 
-HELD_BYTES = 1024 * 1024
+HELD_BYTES = 256 * 1024
 
 
 def new_spool_file() -> Path:
@@ -40,10 +40,6 @@ class Spool(Generic[Item]):
         self.size += size
         if self._held_size > HELD_BYTES:
             self._spill()
-
-    @property
-    def in_memory(self) -> bool:
-        return self._path is None
 
     def __len__(self) -> int:
         return self._count

@@ -18,6 +18,7 @@ DEFAULT_PARTITIONS = 12
 
 # The consuming stages in pipeline order, each with the topic that it reads. Watch reads the bucket.
 STAGE_SOURCES = {"chunk": ARRIVED, "enrich": RAW, "validate": ENRICHED, "publish": VALIDATED}
+STAGES_WITH_STATE = ("watch", "publish")
 
 
 def stage_group(stage: str) -> str:

@@ -50,6 +50,7 @@ class Profile:
         return sizes
 
 
+@cache
 def built_in_names(folder: Path = BUILT_IN) -> list[str]:
     return sorted(path.stem for path in folder.glob("*.toml"))
 
@@ -58,12 +59,13 @@ def load_profile(
     reference: str | PathLike[str], *, max_tokens: int | None = None, max_chunk_size: int | None = None
 ) -> Profile:
     """Load a built-in profile by name, or a file. A file's profile is named after its stem."""
-    path = _locate(fspath(reference), Path(), BUILT_IN, "profile")
-    load = _load_built_in if path.parent == BUILT_IN else _load
-    return load(path, max_tokens, max_chunk_size)
+    name = fspath(reference)
+    load = _load if name.lower().endswith(".toml") else _load_built_in
+    return load(name, max_tokens, max_chunk_size)
 
 
-def _load(path: Path, max_tokens: int | None, max_chunk_size: int | None) -> Profile:
+def _load(reference: str, max_tokens: int | None, max_chunk_size: int | None) -> Profile:
+    path = _locate(reference, Path(), BUILT_IN, "profile")
     source = f"profile {path.stem}" if path.parent == BUILT_IN else str(path)
     values = _read(path, ())
     head = _head(source, values)

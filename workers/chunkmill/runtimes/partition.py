@@ -12,7 +12,7 @@ After any fault, go back to step 1.
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing
 from itertools import chain
 
@@ -20,9 +20,10 @@ from chunkmill import metrics
 from chunkmill.model.errors import Fenced, OutdatedWorker, PassingFault
 from chunkmill.model.log import Log, Writer
 from chunkmill.model.messages import Record
+from chunkmill.model.topics import STAGES_WITH_STATE
 from chunkmill.runtimes.deliveries import Deliveries
 from chunkmill.runtimes.tally import count_committed
-from chunkmill.stages.contract import Delivery, Outcome, Stage
+from chunkmill.stages.contract import Delivery, Handler, Outcome, Stage
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +32,9 @@ Source = Callable[[int], AsyncGenerator[list[Record], None]]
 
 COMMIT_BYTES = 2 * 1024 * 1024
 COMMIT_SECONDS = 0.25
+# Small documents are handled many at a time, because hand-overs and commits cost more than they do.
+WIDEST_WINDOW = 24
+WINDOW_BYTES = 512 * 1024
 FIRST_DELAY = 0.1
 LONGEST_DELAY = 10.0
 PAUSE_SECONDS = 60.0
@@ -46,6 +50,7 @@ class PartitionWorker:
         self._held_bytes = 0
         self._held_since = 0.0
         self._position = 0
+        self._window = 1
 
     async def run(self, source: Source) -> None:
         """Work until cancelled. `Fenced` is left to the runtime, which knows who owns the partition now."""
@@ -75,30 +80,44 @@ class PartitionWorker:
             async for batch in batches:
                 fresh = [record for record in batch if record.offset >= wanted]
                 wanted = fresh[-1].offset + 1 if fresh else wanted
-                for delivery in deliveries.feed(fresh):
-                    began = time.monotonic()
-                    try:
-                        outcome = await handle(delivery)
-                    except OutdatedWorker:
-                        await self._commit(writer)
-                        raise
-                    metrics.STAGE_SECONDS.labels(self._stage.name).observe(time.monotonic() - began)
-                    self._hold(delivery, outcome, began)
-                    if (
-                        self._held_bytes > COMMIT_BYTES
-                        or time.monotonic() - self._held_since > COMMIT_SECONDS
-                    ):
-                        await self._commit(writer)
-                    # Their spool files must not wait for the next document to be deleted.
-                    del delivery, outcome
+                for together in self._windows(deliveries.feed(fresh)):
+                    await self._handle(handle, together, writer)
                 await self._commit(writer)
 
-    def _hold(self, delivery: Delivery, outcome: Outcome, began: float) -> None:
+    def _windows(self, deliveries: Iterator[Delivery]) -> Iterator[list[Delivery]]:
+        """Deliveries that can be handled at once. Two of one document never are: they could cross."""
+        window: list[Delivery] = []
+        for delivery in deliveries:
+            if len(window) >= self._window or any(delivery.document_id == d.document_id for d in window):
+                yield window
+                window = []
+            window.append(delivery)
+        if window:
+            yield window
+
+    async def _handle(self, handle: Handler, deliveries: list[Delivery], writer: Writer) -> None:
+        began = time.monotonic()
+        outcomes = await asyncio.gather(*map(handle, deliveries), return_exceptions=True)
+        seconds, size = time.monotonic() - began, 0
         if not self._held:
             self._held_since = began
-        self._held.append((delivery.first, outcome))
-        self._held_bytes += outcome.messages.size
-        self._position = delivery.next_offset
+        for delivery, outcome in zip(deliveries, outcomes, strict=True):
+            if isinstance(outcome, BaseException):
+                if isinstance(outcome, OutdatedWorker):
+                    await self._commit(writer)
+                raise outcome
+            metrics.STAGE_SECONDS.labels(self._stage.name).observe(seconds / len(deliveries))
+            self._held.append((delivery.first, outcome))
+            self._position = delivery.next_offset
+            size += outcome.messages.size
+        # A spool file must not wait for the next document to be deleted.
+        deliveries.clear()
+        self._held_bytes += size
+        if self._stage.name not in STAGES_WITH_STATE:
+            fitting = WINDOW_BYTES * len(outcomes) // (size + 1)
+            self._window = max(1, min(2 * self._window, fitting, WIDEST_WINDOW))
+        if self._held_bytes > COMMIT_BYTES or time.monotonic() - self._held_since > COMMIT_SECONDS:
+            await self._commit(writer)
 
     async def _commit(self, writer: Writer) -> None:
         held, self._held, self._held_bytes = self._held, [], 0

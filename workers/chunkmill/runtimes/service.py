@@ -60,8 +60,9 @@ class Service:
         return scans[0]
 
     async def _caught_up(self, stage: str) -> bool:
-        for name in STAGE_SOURCES:
-            if metrics.REGISTRY.get_sample_value("chunkmill_paused_partitions", {"stage": name}):
+        for paused in next(iter(metrics.PAUSED_PARTITIONS.collect())).samples:
+            if paused.value:
+                name = paused.labels["stage"]
                 raise OutdatedWorker(
                     f"the {name} stage is paused (see above), so the bucket cannot be drained"
                 )

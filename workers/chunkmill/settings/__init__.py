@@ -13,7 +13,7 @@ from pydantic_settings import SettingsError as VariableError
 from chunkmill.model.errors import SettingsError
 from chunkmill.model.limits import Limits
 from chunkmill.settings.files import merged, read_toml, refusal
-from chunkmill.settings.kafka import KafkaSettings
+from chunkmill.settings.kafka import FILE_KEYS, KafkaSettings
 from chunkmill.settings.routes import Route
 from chunkmill.settings.s3 import S3Settings
 from chunkmill.settings.section import Section
@@ -111,9 +111,10 @@ def _blame(error: ValidationError, sources: dict[str, dict[str, Any]]) -> str:
 
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
-    for key in ("bucket", "state", "spool"):
-        if isinstance(values.get(key), str) and "://" not in values[key]:
-            values[key] = str(folder / Path(values[key]).expanduser())
+    for table, keys in ((values, ("bucket", "state", "spool")), (values.get("kafka"), FILE_KEYS)):
+        for key in keys:
+            if isinstance(table, dict) and isinstance(table.get(key), str) and "://" not in table[key]:
+                table[key] = str(folder / Path(table[key]).expanduser())
     routes = values.get("routes")
     for table in [values, *(routes if isinstance(routes, list) else [])]:
         if isinstance(table, dict) and str(table.get("profile")).lower().endswith(".toml"):

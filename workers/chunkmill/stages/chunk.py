@@ -113,8 +113,9 @@ class ChunkStage:
         arrival.attributes = await self._attributes(meta, choice)
         check_file_size(entry.size, self.limits)
         order = Order(document_id, choice.profile, choice.encoding, arrival.attributes, self.limits)
+        lane = (self.name, arrival.record.partition)
         async with fetched(self.bucket, entry) as source:
-            return await self.sandbox.run(partial(cut_source, source, order, arrival.headers))
+            return await self.sandbox.run(partial(cut_source, source, order, arrival.headers), lane)
 
     async def _attributes(self, meta: Entry | None, choice: Choice) -> dict[str, Any]:
         if meta is None:

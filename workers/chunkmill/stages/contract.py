@@ -57,5 +57,5 @@ class Stage(Protocol):
         """Called once the partition is fenced, and again after every fault: restore any state here.
 
         Outcomes are committed in batches. `flush` commits those so far, for a handler that must read
-        back what it wrote.
+        back what it wrote. A stage that keeps no state is given several different documents at once.
         """

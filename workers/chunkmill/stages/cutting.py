@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 from chunkmill.model.blocks import Document
 from chunkmill.model.chunks import ChunkKeys, content_hash
 from chunkmill.model.errors import DocumentError, ErrorCode
-from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, RunEvent, Span
+from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, RunEvent, Span, trusted
 from chunkmill.model.findings import Findings
 from chunkmill.model.limits import Limits
-from chunkmill.model.release import RELEASE
+from chunkmill.model.release import RELEASE, SCHEMA_VERSION
 from chunkmill.profiles import Profile
 from chunkmill.readers import open_document
 
@@ -67,22 +67,25 @@ def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
     count = 0
     for draft in chain(first, drafts):
         digest = content_hash(draft.context, draft.record["content"])
-        yield Chunk(
-            document_id=order.document_id,
-            version=version,
-            profile=profile.name,
-            index=count,
-            key=keys.next(digest),
-            content_hash=digest,
-            attributes=order.attributes,
-            heading_path=draft.heading_path,
-            context=draft.context,
-            span=draft.span,
-            pages=_pages(document, draft.span) if document.page_starts else None,
-            token_count=draft.token_count,
-            decisions=draft.decisions,
-            chunk=draft.record,
-        )
+        fields = {
+            "type": "chunk",
+            "schema_version": SCHEMA_VERSION,
+            "document_id": order.document_id,
+            "version": version,
+            "profile": profile.name,
+            "index": count,
+            "key": keys.next(digest),
+            "content_hash": digest,
+            "attributes": order.attributes.copy(),
+            "heading_path": draft.heading_path,
+            "context": draft.context,
+            "span": draft.span,
+            "pages": _pages(document, draft.span) if document.page_starts else None,
+            "token_count": draft.token_count,
+            "decisions": draft.decisions,
+            "chunk": draft.record,
+        }
+        yield trusted(Chunk, fields)
         count += 1
     for notice in document.warnings:
         findings.warn(notice.code, notice.message)

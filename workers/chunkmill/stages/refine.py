@@ -54,9 +54,10 @@ class Refine:
         if not isinstance(event, DocumentStarted) or delivery.event_type != event.type:
             stray = DocumentError(ErrorCode.INCOMPLETE_RUN, f"a `{event.type}` event stands outside any run")
             return failure(self.name, first, stray, onward=None)
+        lane = (self.name, first.partition)
         profile = self.router.named(event.profile, event.strategy)
         try:
-            return await self.sandbox.run(partial(_refine, self.name, delivery, profile, self.limits))
+            return await self.sandbox.run(partial(_refine, self.name, delivery, profile, self.limits), lane)
         except DocumentError as error:
             return failure(self.name, first, error, onward=onward, attributes=event.attributes)
 

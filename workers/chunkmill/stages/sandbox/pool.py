@@ -1,84 +1,35 @@
-"""The worker's side of the sandbox: starts, watches and kills the processes."""
+"""Hands jobs to sandboxed processes, and kills one whose job passes a limit."""
 
 import asyncio
 import os
-import pickle
-import shutil
-import sys
-import tempfile
+from collections import deque
+from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import dataclass
 
-import psutil
-
-from chunkmill.model.errors import ChunkmillError, DocumentError, ErrorCode, PassingFault
+from chunkmill.model.errors import ChunkmillError, DocumentError, ErrorCode
 from chunkmill.model.limits import MEBI, Limits
 from chunkmill.stages.contract import Outcome
-from chunkmill.stages.sandbox.child import LENGTH, Job, framed
+from chunkmill.stages.sandbox.child import Job
+from chunkmill.stages.sandbox.process import Died, Process
 
 TICK_SECONDS = 0.05
-# The child takes this process's import path, not its working directory, which may be the bucket.
-_BOOT = "import sys; sys.path[:] = sys.argv[1:]; from chunkmill.stages.sandbox.child import serve; serve()"
 
 
-class _Died(Exception):
-    pass
+@dataclass(slots=True)
+class _Ticket:
+    job: Job
+    answer: asyncio.Future[Outcome]
+    ticks: int = 0
+    has_died: bool = False
 
-
-class _Child:
-    def __init__(self, process: asyncio.subprocess.Process, folder: str) -> None:
-        assert process.stdin
-        assert process.stdout
-        self._process, self._jobs, self._replies = process, process.stdin, process.stdout
-        self._folder = folder
-
-    @classmethod
-    async def start(cls) -> "_Child":
-        folder = tempfile.mkdtemp(prefix="chunkmill-")
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-c", _BOOT, *sys.path),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            env=os.environ | {"TMPDIR": folder},
-            start_new_session=True,
-            limit=4 * MEBI,
-        )
-        child = cls(process, folder)
-        try:
-            await child._receive()
-        except BaseException as error:
-            await child.stop()
-            if isinstance(error, _Died):
-                raise PassingFault(f"a parsing process did not start ({error})") from None
-            raise
-        return child
-
-    def memory(self) -> int:
-        try:
-            return psutil.Process(self._process.pid).memory_info().rss
-        except psutil.Error:
-            return 0
-
-    async def do(self, job: Job) -> Outcome | ChunkmillError:
-        self._jobs.write(framed(job))
-        reply: Outcome | ChunkmillError = pickle.loads(await self._receive())
-        return reply
-
-    async def stop(self) -> None:
-        with suppress(ProcessLookupError):
-            self._process.kill()
-        try:
-            await self._process.communicate()
-        finally:
-            self._jobs.close()
-            shutil.rmtree(self._folder, ignore_errors=True)
-
-    async def _receive(self) -> bytes:
-        try:
-            (size,) = LENGTH.unpack(await self._replies.readexactly(LENGTH.size))
-            return await self._replies.readexactly(size)
-        except asyncio.IncompleteReadError:
-            status = await self._process.wait()
-            raise _Died(f"signal {-status}" if status < 0 else f"exit status {status}") from None
+    def settle(self, reply: Outcome | Exception) -> None:
+        if self.answer.done():
+            return
+        if isinstance(reply, Outcome):
+            self.answer.set_result(reply)
+        else:
+            self.answer.set_exception(reply)
 
 
 class Sandbox:
@@ -87,18 +38,24 @@ class Sandbox:
     def __init__(self, limits: Limits, processes: int | None = None) -> None:
         self._limits = limits
         self._seats = asyncio.Semaphore(processes or min(4, max(2, os.cpu_count() or 2)))
-        self._idle: list[_Child] = []
+        self._idle: list[Process] = []
+        self._waiting: dict[Hashable, deque[_Ticket]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
 
-    async def run(self, job: Job) -> Outcome:
-        """Raises any of our errors that the job does, or a `DocumentError` if it hangs, swells or dies."""
-        async with self._seats:
-            # One death may be an operator's or the kernel's doing. Two are the document's.
-            with suppress(_Died):
-                return await self._attempt(job, fresh=False)
-            try:
-                return await self._attempt(job, fresh=True)
-            except _Died as death:
-                raise DocumentError(ErrorCode.CRASHED, f"it crashed its parser twice ({death})") from None
+    async def run(self, job: Job, lane: Hashable = None) -> Outcome:
+        """Raises any of our errors that the job does, or a `DocumentError` if it hangs, swells or dies.
+
+        Jobs that wait in one `lane` go to a process together, which halves the cost of small ones. They
+        also wait for each other, so a lane is a partition, where that is so anyway.
+        """
+        if lane not in self._waiting:
+            self._waiting[lane] = deque()
+            task = asyncio.create_task(self._serve(lane))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        answer: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._waiting[lane].append(_Ticket(job, answer))
+        return await answer
 
     async def warm(self, job: Job) -> None:
         """Start a process and give it a job to load its modules, so that the first document need not wait."""
@@ -106,45 +63,64 @@ class Sandbox:
             await self.run(job)
 
     async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         while self._idle:
             await self._idle.pop().stop()
 
-    async def _attempt(self, job: Job, *, fresh: bool) -> Outcome:
-        child = self._idle.pop() if self._idle and not fresh else await _Child.start()
-        try:
-            reply, was_long = await self._watch(child, job)
-            if isinstance(reply, Outcome):
-                reply.messages.adopt()
-        except BaseException:
-            await child.stop()
-            raise
-        # What one document left behind must not count against the next.
-        if was_long and child.memory() > self._limits.memory_bytes / 2:
-            await child.stop()
-        else:
-            self._idle.append(child)
-        if isinstance(reply, ChunkmillError):
-            raise reply
-        return reply
+    async def _serve(self, lane: Hashable) -> None:
+        async with self._seats:
+            tickets = self._waiting.pop(lane)
+            while tickets := deque(ticket for ticket in tickets if not ticket.answer.done()):
+                try:
+                    await self._work_through(tickets)
+                except Died as death:
+                    # One death may be an operator's or the kernel's doing. Two are the document's.
+                    if tickets[0].has_died:
+                        cause = f"it crashed its parser twice ({death})"
+                        tickets[0].settle(DocumentError(ErrorCode.CRASHED, cause))
+                    tickets[0].has_died, tickets[0].ticks = True, 0
+                except Exception as error:
+                    tickets[0].settle(error)
 
-    async def _watch(self, child: _Child, job: Job) -> tuple[Outcome | ChunkmillError, bool]:
-        limits = self._limits
-        work = asyncio.create_task(child.do(job))
+    async def _work_through(self, tickets: deque[_Ticket]) -> None:
+        """Takes each ticket off as it is answered, so after an exception the first is the one to blame."""
+        process = self._idle.pop() if self._idle and not tickets[0].has_died else await Process.start()
+        collecting = asyncio.create_task(_collect(process, tickets))
+        is_reusable = False
         try:
-            # Counting ticks leaves out any time for which this worker was frozen or the machine asleep.
-            for tick in range(int(limits.seconds / TICK_SECONDS) + 1):
-                await asyncio.wait([work], timeout=TICK_SECONDS)
-                if work.done():
-                    return work.result(), tick > 0
-                if child.memory() > limits.memory_bytes:
-                    size = f"{limits.memory_bytes / MEBI:.0f} MiB"
-                    raise DocumentError(
-                        ErrorCode.OUT_OF_MEMORY, f"it needs more than {size} of memory (limits.memory_bytes)"
-                    )
-            raise DocumentError(
-                ErrorCode.TIMED_OUT, f"it took more than {limits.seconds:g} s (limits.seconds)"
-            )
+            await asyncio.wait([collecting], timeout=TICK_SECONDS)
+            while not collecting.done():
+                if tickets[0].answer.cancelled():
+                    return
+                self._check(process, tickets[0])
+                await asyncio.wait([collecting], timeout=TICK_SECONDS)
+            collecting.result()
+            # What these documents left behind must not count against the next.
+            is_reusable = process.memory() < self._limits.memory_bytes / 2
         finally:
-            if not work.done():
-                work.cancel()
-                await asyncio.wait([work])
+            if is_reusable:
+                self._idle.append(process)
+            else:
+                collecting.cancel()
+                await asyncio.gather(collecting, return_exceptions=True)
+                await process.stop()
+
+    def _check(self, process: Process, ticket: _Ticket) -> None:
+        limits = self._limits
+        # Counting ticks leaves out any time for which this worker was frozen or the machine asleep.
+        ticket.ticks += 1
+        if ticket.ticks * TICK_SECONDS > limits.seconds:
+            cause = f"it took more than {limits.seconds:g} s (limits.seconds)"
+            raise DocumentError(ErrorCode.TIMED_OUT, cause)
+        if process.memory() > limits.memory_bytes:
+            cause = f"it needs more than {limits.memory_bytes / MEBI:.0f} MiB of memory (limits.memory_bytes)"
+            raise DocumentError(ErrorCode.OUT_OF_MEMORY, cause)
+
+
+async def _collect(process: Process, tickets: deque[_Ticket]) -> None:
+    process.send(ticket.job for ticket in tickets)
+    while tickets:
+        reply = await process.reply()
+        tickets.popleft().settle(reply)
