@@ -19,7 +19,7 @@ def test_a_file_saved_on_windows_reads_the_same(encoding):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "not JSON"),
+        (b"", "is empty"),
         (b'{"a": 1,\n}', "line"),
         (b'["staff"]', "one JSON object"),
         (b'{"groups": [], "groups": ["all"]}', "`groups` twice"),

@@ -18,6 +18,8 @@ def parse_attributes(data: bytes, from_route: dict[str, Any]) -> dict[str, Any]:
     """Anything doubtful is refused, since attributes may say who is allowed to read the document."""
     if len(data) > META_BYTES:
         _refuse(f"is larger than {META_BYTES // 1024} KB")
+    if not data.strip():
+        _refuse("is empty; write {} in it, or delete it")
     try:
         # Unlike orjson, json takes the BOM and the UTF-16 that Windows tools write.
         own = json.loads(

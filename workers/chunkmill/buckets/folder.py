@@ -38,6 +38,7 @@ class Folder:
         if self._root in own:
             raise SettingsError(f"{location}: the state or spool folder cannot be the bucket itself")
         self._own = tuple(folder for folder in own if folder.startswith(self._root))
+        self._folders: set[bytes] = set()
 
     async def listing(self) -> AsyncGenerator[list[Entry], None]:
         entries = self._walk()
@@ -84,13 +85,13 @@ class Folder:
             try:
                 async with aclosing(watch) as batches:
                     async for batch in batches:
-                        paths = {os.fsencode(path): change for change, path in batch}
-                        ours = [path for path in paths if self._holds(path)]
-                        # A folder that is moved in reports only itself.
-                        if any(paths[path] != Change.modified and _is_folder(path) for path in ours):
+                        paths = {path for _, name in batch if self._shows(path := os.fsencode(name))}
+                        moved = {os.fsencode(name) for change, name in batch if change != Change.modified}
+                        # A folder that is moved in or away reports only itself.
+                        if any(map(self._is_or_was_folder, paths & moved)):
                             yield None
-                        elif ours:
-                            yield {id_of(path[len(self._root) :]) for path in ours}
+                        elif paths:
+                            yield {id_of(path[len(self._root) :]) for path in paths}
             except* WatchfilesRustInternalError:
                 # It gives up on a name that is not UTF-8.
                 await asyncio.sleep(0.2)
@@ -105,17 +106,24 @@ class Folder:
     def _holds(self, path: bytes) -> bool:
         return path.startswith(self._root) and not (path + b"/").startswith(self._own)
 
+    def _shows(self, path: bytes) -> bool:
+        return self._holds(path) and b"/." not in path[len(self._root) - 1 :]
+
+    def _is_or_was_folder(self, path: bytes) -> bool:
+        return path + b"/" in self._folders or os.path.isdir(path)  # noqa: PTH112
+
     def _walk(self) -> Iterator[Entry]:
         folders, unlisted = [self._root], []
-        while folders:
-            folder = folders.pop()
+        # The list grows as it is read.
+        for folder in folders:
+            self._folders.add(folder)
             try:
                 with os.scandir(folder) as children:
                     for child in children:
                         if not child.is_dir(follow_symlinks=False):
                             if entry := self._entry(child.path):
                                 yield entry
-                        elif not child.name.startswith(b".") and self._holds(child.path):
+                        elif self._shows(child.path):
                             folders.append(child.path + b"/")
             except OSError as error:
                 if folder == self._root or error.errno not in {*_ABSENT, errno.EACCES, errno.EPERM}:
@@ -124,6 +132,7 @@ class Folder:
                     unlisted.append(id_of(folder[len(self._root) :]))
         # Folders that vanished on the way were deleted only if the bucket itself is still there.
         os.stat(self._root)  # noqa: PTH116
+        self._folders = set(folders)
         if unlisted:
             raise Unlisted(unlisted)
 
@@ -187,10 +196,6 @@ class Folder:
 
 def _as_prefix(folder: str | bytes | Path) -> bytes:
     return os.path.realpath(os.fsencode(folder)).rstrip(b"/") + b"/"
-
-
-def _is_folder(path: bytes) -> bool:
-    return b"/." not in path[path.rindex(b"/") :] and os.path.isdir(path)  # noqa: PTH112
 
 
 def _stamp(facts: os.stat_result) -> str:

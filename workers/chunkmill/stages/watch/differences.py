@@ -100,9 +100,7 @@ class Differences:
         if vanishing >= self._settings.hold_documents:
             return False
         await self._admit(await self.settling.settled(changes, self._known))
-        # A folder that is moved away reports only itself.
-        folders = tuple(f"{path}/" for path in paths if not seen.get(path) and path not in self._known)
-        return not (folders and any(name.startswith(folders) for name in self._known))
+        return True
 
     async def send(self, events: list[Announcement]) -> None:
         await announce(self._announcer, "watch", events)
