@@ -8,6 +8,7 @@ follows a non-space. That is what lets a strategy tokenize a document once.
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from itertools import filterfalse
@@ -17,11 +18,13 @@ from chunkmill.text.vocabularies import reference_encoding
 
 CL100K = "cl100k_base"
 
-# Surrogates, and the ranges in which Unicode has added letters and digits since toktok's version, 14.
-_UNSETTLED = re.compile(
-    "[\u088f\u0c5c\u0cdc\u1c89-\u1c8f\ua7cb-\ua7f1\ud800-\udfff"
-    "\U00010000-\U0001d3ff\U0001d800-\U0001efff\U0002a6e0-\U000dffff]"
+# toktok knows Unicode 14. These are the ranges in which later versions have added letters, digits or marks.
+_GROWING = re.compile(
+    "[\u0558\u058b\u058c\u05c8\u05c9\u088f\u0897\u0b53\u0b54\u0c5c\u0cdc\u0cf3\u0ece\u1acf-\u1aff\u1c89-\u1c8f"
+    "\u208f\u209d-\u209f\ua7cb-\ua7f1\uab6c-\uab6f\U00010000-\U0001efff\U0002a6e0-\U000dffff]"
 )
+# A later Python cannot say what Unicode 14 had, so it goes by 3.2, which errs towards tiktoken.
+_UNICODE = unicodedata if unicodedata.unidata_version == "14.0.0" else unicodedata.ucd_3_2_0
 _ASCII = bytes(range(128))
 # tiktoken is quadratic in the length of a word, and panics on a very long run of spaces.
 _REFERENCE_PIECE = re.compile(r".{1,4096}(?:\Z|(?<=\S)(?= )|(?<=\n)(?=[^\s/]))|.{4096}", re.DOTALL)
@@ -44,11 +47,13 @@ def count_each(texts: Sequence[str], encoding: str = CL100K) -> list[int]:
 
 
 def _is_settled(text: str) -> bool:
+    """Whether toktok takes the text, and knows every letter in it."""
     try:
         # Dropping the ASCII first is several times faster than searching through it.
-        return not _UNSETTLED.search(text.encode().translate(None, _ASCII).decode())
+        beyond_ascii = text.encode().translate(None, _ASCII).decode()
     except UnicodeEncodeError:
         return False
+    return "Cn" not in map(_UNICODE.category, _GROWING.findall(beyond_ascii))
 
 
 @cache

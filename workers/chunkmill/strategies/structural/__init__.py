@@ -1,6 +1,6 @@
 """Any document: a token budget, whole blocks, and boundaries that survive edits.
 
-blocks ─ Piecer ─▶ pieces that fit ─ Packer ─▶ candidates ─ Drafter ─▶ chunks
+blocks ─ feeding, dividing ─▶ pieces that fit ─ packing ─▶ the chosen candidates ─ drafts ─▶ chunks
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,10 +16,11 @@ from chunkmill.model.runs import Run
 from chunkmill.strategies.contract import Label, Measure, Strategy, StrategyOptions
 from chunkmill.strategies.structural.checks import budgeted_tokens, checked
 from chunkmill.strategies.structural.contexts import Contexts
-from chunkmill.strategies.structural.drafts import Drafter
+from chunkmill.strategies.structural.drafts import drafts
 from chunkmill.strategies.structural.enriching import enriched, table_of
+from chunkmill.strategies.structural.feeding import feed
 from chunkmill.strategies.structural.packing import Packer
-from chunkmill.strategies.structural.pieces import Piecer
+from chunkmill.strategies.structural.pieces import Pieces
 from chunkmill.strategies.structural.record import StructuralRecord
 from chunkmill.strategies.structural.sizes import Sizes, with_budget
 from chunkmill.text.budgets import load_ruler
@@ -46,8 +47,9 @@ class Structural(Strategy[StructuralOptions]):
     def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
         sizes, ruler = self.options.sizes, self._ruler
         contexts = Contexts(sizes, ruler)
-        pieces = Piecer(sizes, ruler, contexts).pieces(document.batches())
-        return map(Drafter(sizes, ruler).draft, Packer(sizes, ruler, contexts).pack(pieces))
+        pieces = Pieces()
+        arrivals = feed(document.batches(), pieces, sizes, ruler, contexts)
+        return drafts(Packer(pieces, sizes, ruler, contexts).pack(arrivals), pieces, sizes, ruler)
 
     def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:
         return enriched(run, self._enricher, findings)

@@ -27,7 +27,7 @@ class Boundary(IntEnum):
     DOCUMENT = 11
 
 
-class Divider(NamedTuple):
+class Rule(NamedTuple):
     boundary: Boundary
     find: Callable[[str], Iterable[int]]
     """The rising offsets of that boundary in a text."""
@@ -75,24 +75,25 @@ def _clusters(longest: int) -> Callable[[str], Iterator[int]]:
 
 
 _LAST_RESORTS = (
-    Divider(Boundary.WORD, _words),
-    Divider(Boundary.WORD, _padding),
-    Divider(Boundary.CHARACTER, _clusters(32)),
-    Divider(Boundary.CHARACTER, _clusters(1)),
-    Divider(Boundary.CHARACTER, lambda text: range(len(text))),
+    Rule(Boundary.WORD, _words),
+    Rule(Boundary.WORD, _padding),
+    Rule(Boundary.CHARACTER, _clusters(32)),
+    Rule(Boundary.CHARACTER, _clusters(1)),
+    Rule(Boundary.CHARACTER, lambda text: range(len(text))),
 )
 
-# Each divider gets only the parts that are still too large after the one before it.
+# Each rule gets only the parts that are still too large after the one before it.
 PROSE = (
-    Divider(Boundary.PASSAGE, _passages, eager=True),
-    Divider(Boundary.SENTENCE, _sentences, eager=True),
-    Divider(Boundary.LINE, _lines, eager=True),
+    Rule(Boundary.PASSAGE, _passages, eager=True),
+    Rule(Boundary.SENTENCE, _sentences, eager=True),
+    Rule(Boundary.LINE, _lines, eager=True),
     *_LAST_RESORTS,
 )
 CODE = (
-    Divider(Boundary.PASSAGE, _code_passages),
-    Divider(Boundary.LINE, _fenced_lines, eager=True),
-    Divider(Boundary.LINE, _lines),
+    Rule(Boundary.PASSAGE, _code_passages),
+    Rule(Boundary.LINE, _fenced_lines, eager=True),
+    Rule(Boundary.LINE, _lines),
     *_LAST_RESORTS,
 )
-CELLS = (Divider(Boundary.SENTENCE, _sentences), Divider(Boundary.LINE, _lines), *_LAST_RESORTS)
+CELLS = (Rule(Boundary.SENTENCE, _sentences), Rule(Boundary.LINE, _lines), *_LAST_RESORTS)
+TITLE = tuple(rule._replace(boundary=Boundary.AFTER_HEADING) for rule in CELLS)

@@ -1,59 +1,71 @@
 """A run of pieces, measured exactly as the chunk that it would make."""
 
+from dataclasses import dataclass
 from functools import reduce
-from typing import NamedTuple
 
-from chunkmill.model.blocks import BlockKind
+from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.strategies.structural.contexts import Context, Contexts
-from chunkmill.strategies.structural.pieces import Piece, trimmed
+from chunkmill.strategies.structural.pieces import PART, Part, Path, Pieces
 from chunkmill.text.budgets import Ruler
 from chunkmill.text.sections import shared_path
 
+_HEADING = BlockKind.HEADING
 
-class Candidate(NamedTuple):
-    pieces: list[Piece]
-    repeated: int
-    """How many of the pieces are overlap."""
+
+@dataclass(slots=True)
+class Candidate:
+    """Pieces `first` up to `cut`."""
+
+    first: int
+    cut: int
     content: str
-    offset: int
-    """Where the content starts in the first piece's block."""
+    margin: int
+    """The white space of the first piece that the content leaves out."""
     tokens: int
     """The content's length, in the budget's tokenizer."""
-    path: tuple[str, ...]
+    path: Path
     header: str
     context: Context
-    end: int
-    """The `Boundary` after it."""
     fits: bool
 
 
-def measure(
-    pieces: list[Piece], repeated: int, tokens: int, end: int, ruler: Ruler, contexts: Contexts
-) -> Candidate:
-    """`tokens` is the sum over the pieces."""
-    first, last = pieces[0], pieces[-1]
-    text = "".join([piece.text for piece in pieces])
-    path = first.path if first.path is last.path else _body_path(pieces)
-    parts = [piece for piece in pieces if not piece.whole]
-    if ruler.is_cl100k and not parts:
-        skipped, content, header = 0, text.rstrip(), ""
-        tokens += ruler.count(last.text.rstrip()) - last.tokens
-    else:
-        skipped, content = trimmed(text, first.block, first.offset)
+def measure(pieces: Pieces, first: int, cut: int, total: int, ruler: Ruler, contexts: Contexts) -> Candidate:
+    """`total` is the sum of the pieces' counts."""
+    blocks = pieces.blocks[first:cut]
+    content = "".join([block.text for block in blocks]).rstrip()
+    path = pieces.paths[first]
+    if path is not pieces.paths[cut - 1]:
+        path = _body_path(blocks, pieces.paths[first:cut])
+    margin, header, adds_up = 0, "", ruler.is_cl100k
+    if PART in pieces.roles[first:cut]:
+        parts = [block for block in blocks if isinstance(block, Part)]
         header = next((part.header for part in parts if part.header), "")
-        tokens = ruler.count(content)
+        adds_up = adds_up and all(part.adds_up for part in parts)
+        if parts[0] is blocks[0] and (margin := parts[0].margin()):
+            content, adds_up = content[margin:], False
+    tokens = total - _trailing_tokens(blocks[-1].text, ruler) if adds_up else ruler.count(content)
     context = contexts.of(path, header)
     if ruler.is_cl100k:
         fits = tokens <= context.room
     else:
         fits = ruler.count(context.prefix + content) <= contexts.none.room
-    return Candidate(
-        pieces, repeated, content, first.offset + skipped, tokens, path, header, context, end, fits
-    )
+    return Candidate(first, cut, content, margin, tokens, path, header, context, fits)
 
 
-def _body_path(pieces: list[Piece]) -> tuple[str, ...]:
+def _trailing_tokens(text: str, ruler: Ruler) -> int:
+    """What the white space at the end adds to the count. It can merge with the last word, but no further."""
+    body = text.rstrip()
+    start = body.rfind(" ")
+    if start <= 0 or body[start - 1].isspace():
+        start = body.rfind("\n") + 1
+    return ruler.count(text[start:]) - ruler.count(body[start:])
+
+
+def _body_path(blocks: list[Block], paths: list[Path]) -> Path:
     """The deepest path shared by all the text under headings, or by the headings if there is nothing else."""
-    heading = BlockKind.HEADING
-    body = {piece.path for piece in pieces if piece.block.kind is not heading and not piece.text.isspace()}
-    return reduce(shared_path, body or {piece.path for piece in pieces})
+    body = {
+        path
+        for block, path in zip(blocks, paths, strict=True)
+        if block.kind is not _HEADING and not block.text.isspace()
+    }
+    return reduce(shared_path, body or paths)

@@ -1,7 +1,7 @@
 """A chunk's context: its heading path and, in a divided table, the header row."""
 
 from bisect import bisect_right
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from chunkmill.strategies.structural.sizes import Sizes
 from chunkmill.text.budgets import Ruler
@@ -11,7 +11,8 @@ _TOKEN_CHARS = 128
 _REMEMBERED = 64
 
 
-class Context(NamedTuple):
+@dataclass(slots=True)
+class Context:
     text: str
     prefix: str
     """The text and the blank line after it, or nothing."""
@@ -34,7 +35,7 @@ class Contexts:
         if context is None:
             if len(self._recent) > _REMEMBERED:
                 self._recent.clear()
-            context = self._recent[path, header] = self._build([title for title in path if title], header)
+            context = self._recent[path, header] = self._build(list(filter(None, path)), header)
         return context
 
     def _build(self, titles: list[str], header: str) -> Context:
@@ -48,7 +49,7 @@ class Contexts:
                 return Context(text, f"{text}\n\n", self._budget - cost, dropped > 0)
         text = self._opening(text)
         if not text:
-            return self.none._replace(shortened=True)
+            return Context("", "", self._budget, shortened=True)
         return Context(text, f"{text}\n\n", self._budget - self._cost(text), shortened=True)
 
     def _opening(self, text: str) -> str:
