@@ -36,12 +36,24 @@ _DIVISION = re.compile(
 _NUMBERED = re.compile(rf"(?P<label>{LABEL}|§ ?\d{{1,3}}\.?|\d\d?)\s+(?P<words>\S.*)")
 _NUMBERED_LEVELS = {"I": 1, "1": 1, "1)": 1, "A": 2, "1.1": 2, "1.1.1": 3, "1.1.1.1": 4}
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-_NOT_A_HEADING = re.compile(
-    r"^(?:Dear|Hi|Hello|Sincerely|Regards|Yours|Best regards|Kind regards)\b"
-    r"|^(?:From|To|Cc|cc|Bcc|Date|Sent|Subject|Re|Sources?|Notes?|By|Name|Title|Signed|Signature|Tel|Fax):"
-    rf"|^(?:{_MONTH} \d\d?, ?|\d\d? {_MONTH},? |{_MONTH},? )\d{{4}}\b"
-    r"|^[^\w\"“‘'¿¡]|^(?:AND|OR)$|: ?\d|___|\.{4}|……|[@=|{}<>]|://|^\W*$"
-)
+is_correspondence = re.compile(
+    r"(?:Dear|Hi|Hello|Sincerely|Regards|Yours|Best regards|Kind regards)\b|To .*[:,]$"
+    r"|(?:From|To|Cc|cc|Bcc|Date|Sent|Subject|Re|Sources?|Notes?|By|Name|Title|Signed|Signature|Tel|Fax):"
+    rf"|(?:{_MONTH} \d\d?, ?|\d\d? {_MONTH},? |{_MONTH},? )\d{{4}}\b"
+).match
+"""A greeting, a field or a date: short and capitalised, but no heading."""
+_has_odd_signs = re.compile(r"^[^\w\"“‘'¿¡]|^(?:AND|OR)$|: ?\d|___|\.{4}|……|[@=|{}<>]|://|^\W*$").search
+
+
+def may_be_heading(line: str) -> bool:
+    """For a line that its type sets apart, which needs less help from its wording."""
+    if len(line) > LONGEST_TITLE or line.islower() or not any(map(str.isalpha, line)) or _is_excluded(line):
+        return False
+    return line[-1] not in ",;:." or is_title(line.removesuffix(":"))
+
+
+def _is_excluded(line: str) -> bool:
+    return bool(is_correspondence(line) or _has_odd_signs(line))
 
 
 def find_heading(window: Window, start: int, *, unmarked: bool) -> Heading | None:
@@ -61,9 +73,11 @@ def find_heading_above_table(window: Window, start: int, *, opens_page: bool) ->
     line, below = lines[start], window.next_filled(start + 1)
     if heading := underlined(window, start):
         return heading if lines[start + 1][0] == "=" or not lines[start + 2] else None
+    if heading := _fenced(window, start):
+        return heading
     if division := _DIVISION.fullmatch(line):
         return _division_heading(division, line, start + 1)
-    if not is_title(line) or _NOT_A_HEADING.search(line) or line[0].isdigit() or is_rule(lines[below]):
+    if not is_title(line) or _is_excluded(line) or line[0].isdigit() or is_rule(lines[below]):
         return None
     # In a table with each cell a paragraph, every name stands alone.
     stands_alone = below > start + 1 and bool(lines[below + 1]) and "   " not in line
@@ -127,7 +141,7 @@ def _numbered(window: Window, start: int) -> Heading | None:
         return None
     label, words = found["label"], found["words"]
     title = words.rstrip(".:")
-    if not (is_title(title) or is_phrase(words)) or _NOT_A_HEADING.search(title) or ". " in title:
+    if not (is_title(title) or is_phrase(words)) or _is_excluded(title) or ". " in title:
         return None
     below = _NUMBERED.match(lines[window.next_filled(start + 1)])
     if below and _style(below["label"]) == _style(label):
@@ -153,7 +167,7 @@ def _unmarked(window: Window, start: int) -> Heading | None:
             line, end = f"{line} {lines[end]}", end + 1
     elif not is_phrase(line) or not _suits_phrase(window, start):
         return None
-    if _NOT_A_HEADING.search(line) or opening(line) or sum(map(str.isalpha, line)) < 2:
+    if _is_excluded(line) or opening(line) or sum(map(str.isalpha, line)) < 2:
         return None
     if _stands_apart(window, end) and _heads_text(window, end, stacked=1):
         return Heading(end, line.removesuffix(":"))

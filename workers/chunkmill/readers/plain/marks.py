@@ -28,6 +28,7 @@ opening = re.compile(
 ).match
 """Matches the mark that opens a line. The match's `lastgroup` says which kind it is."""
 
+is_separator = re.compile(_SEPARATOR).fullmatch
 is_page_break = re.compile(_PAGE_BREAK).fullmatch
 has_clock_time = re.compile(r":\d\d:\d\d").search
 """The sign of a line in a log."""

@@ -76,7 +76,7 @@ def _wraps_over_blank(last: str, line: str) -> bool:
     if len(last) < PROSE_LINE or not 0 < len(line) <= WIDEST_WRAP or opening(line):
         return False
     is_full = len(line) >= PROSE_LINE and len(last) > 0.85 * len(line) and last[-1].isalpha()
-    return runs_on(last, line, over_page=is_full)
+    return runs_on(last, line, over_page=is_full and not is_title(line))
 
 
 def _width(lines: list[str], start: int, index: int, stop: int) -> int:

@@ -122,9 +122,8 @@ def _bridges(lines: list[str], last: int, index: int, rows: dict[int, int], evid
         return False
     if evidence >= ENOUGH and any(names_columns(line) or UNITS.search(line) for line in labels):
         return False
-    wrapped = (
-        len(labels) == 1 and rows[index] == SURE and not ends_sentence(labels[0]) and not opening(labels[0])
-    )
+    is_sure = rows[index] == SURE or (min(rows[last], rows[index]) == LIKELY and "  " in lines[index])
+    wrapped = len(labels) == 1 and is_sure and not ends_sentence(labels[0]) and not opening(labels[0])
     return wrapped or all(map(_is_label, labels))
 
 
@@ -153,7 +152,7 @@ def _header_start(lines: list[str], first: int, floor: int) -> int:
     for index in range(first - 1, max(floor, first - _MOST_HEADER_LINES) - 1, -1):
         line = lines[index]
         blanks = 0 if line else blanks + 1
-        if blanks > 2 or is_page_break(line):
+        if blanks > 2 + (start == first) or is_page_break(line):
             break
         if not line:
             continue

@@ -11,7 +11,7 @@ from chunkmill.readers.rendition import check_block_size
 PADDING = 4
 """Blank lines after the last, so that a rule may look a few lines ahead without a range check."""
 
-_is_page_number = re.compile(r"(?:[-–] ?|Page |[A-Z]-)?\d{1,4}(?: ?[-–])?").fullmatch
+is_page_number = re.compile(r"(?:[-–] ?|Page |[A-Z]-)?\d{1,4}(?: ?[-–])?").fullmatch
 
 
 class Feed:
@@ -80,8 +80,8 @@ class Window:
     def _mark_pages(self) -> None:
         lines = self.lines
         for index in [index for index, line in enumerate(self.raw) if "\f" in line]:
-            if not lines[index] or _is_page_number(lines[index]):
+            if not lines[index] or is_page_number(lines[index]):
                 lines[index] = PAGE_MARK
             above = next((at for at in range(index - 1, max(index - 5, -1), -1) if lines[at]), None)
-            if above is not None and _is_page_number(lines[above]):
+            if above is not None and is_page_number(lines[above]):
                 lines[above] = PAGE_MARK

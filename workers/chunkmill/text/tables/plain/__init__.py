@@ -26,6 +26,7 @@ from chunkmill.text.tables.plain.rows import (
     delimited_cells,
     figure_rows,
     spaced_cells,
+    spaced_rows,
     stacked_rows,
 )
 
@@ -38,7 +39,7 @@ def parse_plain(text: str) -> Table:
     """Cells keep their printed text. A column that the header does not name is `Column N`."""
     header, rows, split = _read(text)
     if not rows:
-        return Table(["Column 1"], [], " ".join(text.split()))
+        return Table(["Column 1"], [], " ".join(word for line in header for word in line.text.split()))
     grid = Grid(rows)
     named = [line.text for line in header if not is_rule(line.text.strip())]
     if split and split is not spaced_cells and named:
@@ -80,11 +81,12 @@ def _read(text: str) -> tuple[list[Line], list[Row], Splitter | None]:
     header = lines[:start]
     # A table that goes on over a page may repeat its header.
     repeated = {line.text.strip() for line in header if not is_figure(line.text.strip())}
-    body = [
-        line for line in lines[start:] if not is_rule(words := line.text.strip()) and words not in repeated
-    ]
+    body = [line for line in lines[start:] if not is_rule(line.text.strip())]
+    body = [line for line in body if line.text.strip() not in repeated] or body
     if not body:
         return header, [], None
+    if split is spaced_cells:
+        return header, spaced_rows(body), split
     if split:
         return header, [Row(line.offset, [], split(line.text)) for line in body], split
     return header, stacked_rows(body) if _is_stacked(body) else figure_rows(body), None

@@ -109,7 +109,9 @@ def _by_periods(texts: list[str], grid: Grid) -> Naming | None:
     size = _period(periods)
     phrases = _PHRASE.findall(texts[-2]) if len(texts) > 1 else []
     if len(texts) > 1 and len(spaced := spaced_cells(texts[-2])) > 1:
-        phrases = [cell.text for cell in spaced][-grid.values // size :]
+        phrases = [cell.text for cell in spaced]
+        if labels and size < grid.values and len(phrases) > grid.values // size:
+            labels[-1] = f"{phrases.pop(0)} {labels[-1]}"
     if size == grid.values or not grid.values // size <= len(phrases) <= _MOST_PHRASES:
         return labels + periods, texts[-1:]
     groups, used = _partition(phrases, [0] * (grid.values // size)), texts[-2:]

@@ -93,6 +93,8 @@ def _split(line: Line) -> tuple[Row, bool]:
     leader = next((place for place, token in enumerate(tokens) if not token.text), None)
     if leader is not None:
         return Row(line.offset, tokens[:leader], _phrases(tokens[leader:])), True
+    if cut := _first_column(tokens):
+        return Row(line.offset, tokens[:cut], _phrases(tokens[cut:])), True
     if not tokens[-1].is_figure:
         return Row(line.offset, tokens, []), False
     if is_year(tokens[0].text) and len(tokens) > 1:
@@ -100,6 +102,28 @@ def _split(line: Line) -> tuple[Row, bool]:
     else:
         cut = next((place + 1 for place in reversed(range(len(tokens))) if not tokens[place].is_figure), 0)
     return Row(line.offset, tokens[:cut], _phrases(tokens[cut:])), True
+
+
+def _first_column(tokens: list[Cell]) -> int:
+    """The place of a figure that stands well apart on both sides and has words after it, or 0."""
+    for place in range(1, len(tokens) - 1):
+        before, token, after = tokens[place - 1 : place + 2]
+        is_apart = token.start - before.end > 2 and after.start - token.end > 1
+        if token.is_figure and is_apart and not before.is_figure and not after.is_figure:
+            return place if any(map(str.isdigit, token.text)) and not tokens[0].is_figure else 0
+    return 0
+
+
+def spaced_rows(lines: list[Line]) -> list[Row]:
+    """The first cell is the label, but for a total that has none."""
+    split = [spaced_cells(line.text) for line in lines]
+    width = max(map(len, split))
+    margin = max(cells[0].end for cells in split if len(cells) == width)
+    cuts = [int(cells[0].start < margin) for cells in split]
+    return [
+        Row(line.offset, cells[:cut], cells[cut:])
+        for line, cells, cut in zip(lines, split, cuts, strict=True)
+    ]
 
 
 def _phrases(tokens: list[Cell]) -> list[Cell]:

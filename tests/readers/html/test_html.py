@@ -1,0 +1,170 @@
+import pytest
+
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.limits import Limits
+from chunkmill.readers import open_document
+from chunkmill.text.tables import parse_table
+from tests.support.chunking import as_file, blocks_of, text_of
+from tests.support.invariants import checked_chunks
+
+PROSE = "The harbour board met on Tuesday and agreed to dredge the outer channel before\nthe storms.\n"
+
+
+def page(body, head=""):
+    return f"<!DOCTYPE html><html><head>{head}</head><body>{body}</body></html>"
+
+
+def rendered(body):
+    return text_of(page(body), "page.html").strip()
+
+
+def blocks(body, **options):
+    return blocks_of(page(body), "page.html", **options)
+
+
+def test_headings_give_the_chunks_their_path():
+    markup = page(f"<h1>Harbour <a href='#h'>¶</a></h1><h2>The <em>outer</em>\n channel</h2><p>{PROSE}</p>")
+    [chunk] = checked_chunks(markup, "page.html")
+    assert chunk.heading_path == ["Harbour", "The outer channel"]
+
+
+def test_the_title_is_the_documents_and_not_its_text():
+    document = open_document(as_file(page("<p>Text.</p>", "<title> Tide\n tables </title>")), "page.html")
+    assert [block.body for block in document.blocks()] == ["Text."]
+    assert document.title == "Tide tables"
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("<p>Un<b>believ</b>able \n  tides&nbsp;&amp; <i> winds</i></p>", "Unbelievable tides\xa0& winds"),
+        ("One<div>Two</div>Three", "One\n\nTwo\n\nThree"),
+        ("<p>One<br>Two<br><br>Three</p>", "One\nTwo\n\nThree"),
+        (
+            "<p>Run <code>make</code>, 10<sup>6</sup> times on the 1<sup>st</sup>.</p>",
+            "Run `make`, 10^6 times on the 1st.",
+        ),
+        (
+            "<p>See <a href='https://example.org/t'>tides</a> or <a href='/x'>maps</a>.</p>",
+            "See [tides](https://example.org/t) or maps.",
+        ),
+        (
+            "<p>Now <del>5</del> 4.<img src='https://example.org/a.png' alt='A gull'></p>",
+            "Now ~~5~~ 4. A gull",
+        ),
+        ("<blockquote><p>One.</p><p>Two.</p></blockquote><hr>", "> One.\n\n> Two.\n\n* * *"),
+        ("<p>Open <b>tags<p>never close", "Open tags\n\nnever close"),
+    ],
+)
+def test_text_reads_as_a_browser_shows_it(body, text):
+    assert rendered(body) == text
+
+
+@pytest.mark.parametrize(
+    "furniture",
+    [
+        "<script>var gone = '<p>x</p>'</script>",
+        "<style>p { color: red }</style>",
+        "<nav>Home</nav>",
+        "<div role='navigation'>Home</div>",
+        "<ul class='main-menu'><li><a href='/'>Home</a><li><a href='/a'>About</a></ul>",
+        "<footer><a href='/'>Home</a> | <a href='/a'>About</a></footer>",
+        "<p hidden>Gone</p><p style='display: none'>Gone</p><!-- gone --><template><p>Gone</p></template>",
+    ],
+)
+def test_scripts_styles_and_navigation_are_left_out(furniture):
+    assert rendered(f"{furniture}<p>Kept.</p>") == "Kept."
+
+
+def test_a_name_alone_drops_no_text():
+    assert rendered("<div class='menu'>Fish soup, 9 crowns.</div><footer>Prices include tax.</footer>") == (
+        "Fish soup, 9 crowns.\n\nPrices include tax."
+    )
+
+
+def test_lists_are_numbered_and_nested():
+    found = blocks(
+        "<ol start=3><li><p>Rope</p><p>Hemp.</p><ul><li>Long</ul>"
+        "<li><ol type=i><li>Tar</ol></ol><ul><li>New</ul>"
+    )
+    assert [(block.body, block.depth, block.continues) for block in found] == [
+        ("3. Rope", 1, False),
+        ("  Hemp.", 1, True),
+        ("  - Long", 2, True),
+        ("4.", 1, True),
+        ("  i. Tar", 2, True),
+        ("- New", 1, False),
+    ]
+
+
+def test_a_heading_inside_a_list_opens_no_section():
+    assert [block.kind for block in blocks("<ul><li><h3>Rope</h3></li></ul>")] == ["list_item"]
+
+
+def test_a_bold_line_is_a_heading_below_the_last_real_one():
+    found = blocks(
+        "<h2>Port</h2><p><b>Dear members,</b></p><p><b>Fees</b><br>They rose.</p><p><b>Do</b> pay.</p>"
+    )
+    assert [(block.level, block.title) for block in found if block.kind == "heading"] == [
+        (2, "Port"),
+        (3, "Fees"),
+    ]
+
+
+def test_code_keeps_its_white_space_and_language():
+    body = "<pre><code class='language-make'>all:\n\t<span>cc</span>  x.c &lt;in\n</code></pre>"
+    assert rendered(body) == "```make\nall:\n\tcc  x.c <in\n```"
+
+
+def test_a_data_table_keeps_its_cells_under_their_columns():
+    caption, table = blocks(
+        "<table><caption>Berths</caption>"
+        "<thead><tr><td rowspan=2>Port<td colspan=2>Boats<tr><td>2021<td>2020</thead>"
+        "<tr><td rowspan=2>North<td>1<script>x</script><td>a|b<tr><td>3<td><p>4</p><p>or 5</p>"
+        "<tr><td colspan=2>Total<td>&lt;9</table>"
+    )
+    parsed = parse_table(table.text, table.form)
+    assert caption.body == "Berths"
+    assert parsed.columns == ["Port", "Boats 2021", "Boats 2020"]
+    assert parsed.rows == [["North", "1", "a|b"], ["", "3", "4 or 5"], ["Total", "", "<9"]]
+
+
+def test_a_layout_table_is_read_once_as_text():
+    inner = "<table><tr><th>Port<th>Boats<tr><td>North<td>4</table>"
+    found = blocks(f"<table><tr><td>Side<td><h1>News</h1><p>Calm seas.</p>{inner}<tr><td>End<td></table>")
+    assert [block.kind for block in found] == ["paragraph", "heading", "paragraph", "table", "paragraph"]
+    assert "".join(block.text for block in found).count("North") == 1
+
+
+def test_a_page_that_is_one_pre_is_read_as_plain_text():
+    found = blocks(
+        f"<p>Minutes.</p><pre><b>Harbour Works</b>\n\n{PROSE}\n"
+        "Port Boats Fees\nNorth ..... 4 90\n\n- rope\n</pre>"
+    )
+    assert [block.kind for block in found] == ["paragraph", "heading", "paragraph", "table", "list_item"]
+    assert found[3].body == "| Port | Boats | Fees |\n| --- | --- | --- |\n| North | 4 | 90 |"
+
+
+def test_the_declared_charset_is_used():
+    markup = page("<p>Прилив</p>", "<meta charset='koi8-r'>").encode("koi8-r")
+    assert text_of(markup, "page.html").strip() == "Прилив"
+
+
+def test_a_page_of_only_scripts_is_refused_and_an_empty_one_is_empty():
+    assert blocks("") == []
+    with pytest.raises(DocumentError) as refusal:
+        blocks("<div id='app'></div><script src='app.js'></script>")
+    assert refusal.value.code is ErrorCode.NO_TEXT
+
+
+@pytest.mark.parametrize(
+    "body", ["<blockquote>" * 201, "<div>" * 200_000, "<ul><li>" * 100_000, "<span>" * 200_000]
+)
+def test_nesting_past_the_limit_is_refused(body):
+    with pytest.raises(DocumentError, match=r"limits\.nesting_depth"):
+        blocks(f"{body}deep")
+
+
+def test_tags_that_need_no_end_do_not_count_as_nesting():
+    body = "<p><font>Text." * 30 + "<table>" + "<tr><td><font>a<td>b" * 200 + "</table><ul>" + "<li>c" * 200
+    assert len(blocks(body, limits=Limits(nesting_depth=5))) == 231

@@ -1,0 +1,189 @@
+"""Writes the blocks of a page into its rendition."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborNode
+
+from chunkmill.model.blocks import Block, BlockKind, Document
+from chunkmill.model.limits import Limits
+from chunkmill.readers.html.inline import Inline, one_line, preformatted
+from chunkmill.readers.html.lists import Numbering
+from chunkmill.readers.html.tables import is_data, read_table
+from chunkmill.readers.html.tree import BLOCKS, HEADINGS, TEXT, walk
+from chunkmill.readers.plain import read_plain
+from chunkmill.readers.plain.headings import may_be_heading
+from chunkmill.readers.plain.marks import is_separator
+from chunkmill.readers.plain.rendering import write_blocks
+from chunkmill.readers.rendition import Rendition, check_depth
+
+MOSTLY = 0.8
+"""With this share of its text in `<pre>`, a page is a plain-text document in a thin wrapper."""
+
+_LISTS = frozenset({"ul", "ol", "dir", "menu"})
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
+
+
+class PageWriter:
+    def __init__(self, rendition: Rendition, document: Document, limits: Limits) -> None:
+        self._rendition = rendition
+        self._document = document
+        self._limits = limits
+        self._inline = Inline()
+        self._is_plain_page = False
+        self._open: list[str] = []
+        """What each open block element is to us: `list`, `item`, `quote` or nothing special."""
+        self._holders: list[str] = []
+        """The open items and quotes."""
+        self._lists: list[Numbering] = []
+        self._label: str | None = None
+        """The label of an item whose first words are still to come."""
+        self._continues = False
+        self._level = 0
+        self._was_leaf = False
+
+    def write(self, body: LexborNode) -> Iterator[list[Block]]:
+        self._is_plain_page = _is_mostly_preformatted(body)
+        for node, entering in walk(body, lambda node: self._was_leaf):
+            self._was_leaf = False
+            tag = node.tag
+            if tag == TEXT:
+                self._inline.add(node.text_content or "")
+            elif tag in BLOCKS:
+                self._flush()
+                if entering:
+                    self._enter(node)
+                else:
+                    self._leave(node)
+                if self._rendition.full:
+                    yield self._rendition.take()
+            elif entering:
+                self._inline.enter(node)
+            else:
+                self._inline.leave(node)
+        self._flush()
+        yield self._rendition.take()
+
+    def _enter(self, node: LexborNode) -> None:
+        if self._write_whole(node):
+            self._was_leaf = True
+            return
+        role = ""
+        if node.tag in _LISTS:
+            role = "list"
+            self._write_bare_label()
+            self._lists.append(Numbering(node))
+        elif node.tag == "li":
+            role, self._label = "item", self._lists[-1].label(node) if self._lists else ""
+        # Old pages indent whole chapters with a blockquote.
+        elif node.tag == "blockquote" and len(node.css("h1, h2, h3, h4")) < 2:
+            role = "quote"
+        if role in ("item", "quote"):
+            self._holders.append(role)
+        self._open.append(role)
+        check_depth(len(self._open), self._limits)
+        self._inline.enter(node)
+
+    def _leave(self, node: LexborNode) -> None:
+        self._inline.leave(node)
+        role = self._open.pop()
+        if role == "list":
+            self._lists.pop()
+        elif role:
+            self._holders.pop()
+            self._label = None
+        self._continues = self._continues and bool(self._lists or self._holders)
+
+    def _write_whole(self, node: LexborNode) -> bool:
+        """Writes an element that is one block whatever it holds, or returns False."""
+        if node.tag in HEADINGS and not self._holders:
+            self._level = int(node.tag[1])
+            self._rendition.heading(one_line(node, marked=False), self._level)
+        elif node.tag == "hr":
+            self._rendition.separator()
+        elif node.tag == "pre":
+            self._write_bare_label()
+            self._write_preformatted(node)
+        elif node.tag == "table" and is_data(node):
+            self._write_bare_label()
+            table = read_table(node)
+            self._write_text(table.caption)
+            self._rendition.table(
+                [table.columns, *table.rows], depth=len(self._holders), continues=self._goes_on()
+            )
+        else:
+            return False
+        return True
+
+    def _write_preformatted(self, node: LexborNode) -> None:
+        text, language = preformatted(node), _language(node)
+        if language is None and not self._holders:
+            batches = read_plain([text], self._document, self._limits)
+            blocks = [block for batch in batches for block in batch]
+            in_tables = sum(len(block.text) for block in blocks if block.kind is BlockKind.TABLE)
+            if self._is_plain_page or 2 * in_tables > len(text):
+                write_blocks(self._rendition, blocks, self._level)
+                return
+        self._rendition.code(
+            text, language=language or "", depth=len(self._holders), continues=self._goes_on()
+        )
+
+    def _flush(self) -> None:
+        text, bold = self._inline.take()
+        if not text:
+            return
+        # Pages that have no heading tags set a line in bold instead.
+        top, _, rest = text.partition("\n")
+        if not self._holders and bold.startswith(top.rstrip()) and may_be_heading(top.strip()):
+            self._rendition.heading(top, self._level + 1)
+            text = rest
+        for paragraph in _BLANK_LINE.split(text):
+            self._write_text(paragraph.strip())
+
+    def _write_text(self, text: str) -> None:
+        if not text:
+            return
+        depth = len(self._holders)
+        if self._label is not None:
+            self._rendition.list_item(text, label=self._label, depth=depth, continues=self._goes_on())
+            self._label = None
+        elif self._holders[-1:] == ["quote"]:
+            self._rendition.quote(text, depth=depth, continues=self._goes_on())
+        elif not depth and is_separator(text):
+            self._rendition.separator()
+        else:
+            self._rendition.paragraph(text, depth=depth, continues=self._goes_on())
+
+    def _write_bare_label(self) -> None:
+        """An item that opens with a list, a table or code still shows its number."""
+        if self._label:
+            self._rendition.list_item(
+                "", label=self._label, depth=len(self._holders), continues=self._goes_on()
+            )
+        self._label = None
+
+    def _goes_on(self) -> bool:
+        """Whether the block about to be written continues a list or a quote."""
+        continues, self._continues = self._continues, bool(self._holders)
+        return continues
+
+
+def _language(pre: LexborNode) -> str | None:
+    """None if nothing marks it as code; empty if it is code in no named language."""
+    code, parent = pre.css_first("code"), pre.parent
+    marked = [node for node in (code, pre, parent, parent.parent if parent else None) if node]
+    named = _LANGUAGE.search(" ".join(node.attributes.get("class") or "" for node in marked))
+    return named[1] if named else "" if code else None
+
+
+def _is_mostly_preformatted(body: LexborNode) -> bool:
+    if not body.css_first("pre"):
+        return False
+    inside = outside = 0
+    for node, _ in walk(body, lambda node: node.tag == "pre"):
+        if node.tag == "pre":
+            inside += len(node.text())
+        elif node.tag == TEXT:
+            outside += len((node.text_content or "").strip())
+    return inside >= MOSTLY * (inside + outside)

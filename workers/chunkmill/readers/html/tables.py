@@ -1,0 +1,62 @@
+"""Tells tables of data from tables that only lay a page out, and reads the former."""
+
+from collections.abc import Iterator
+from html import escape
+
+from selectolax.lexbor import LexborNode
+
+from chunkmill.model.blocks import Table
+from chunkmill.readers.html.inline import one_line
+from chunkmill.readers.html.tree import is_furniture
+from chunkmill.text.tables import parse_table
+
+_LONGEST_CELL = 1000
+
+
+def is_data(table: LexborNode) -> bool:
+    if table.attributes.get("role") in ("presentation", "none"):
+        return False
+    rows = [cells for row in _rows(table) if (cells := _cells(row))]
+    if max(map(len, rows), default=0) < 2:
+        return False
+    cells = [cell for row in rows for cell in row]
+    if any(cell.tag == "th" for cell in cells):
+        return not table.css_first("td h1, td h2, td h3")
+    if len(rows) < 2 or table.css_first("td table, td pre, td :is(h1, h2, h3, h4, h5, h6)"):
+        return False
+    return all(len(cell.text(strip=True)) <= _LONGEST_CELL for cell in cells)
+
+
+def read_table(table: LexborNode) -> Table:
+    """A merged cell's text stands once. Columns that are empty throughout, which only make space, go."""
+    # Spans and header rows mean the same as in a table inside Markdown, so that parser is given a bare copy.
+    bare = "".join(f"<tr>{''.join(map(_bare_cell, _cells(row)))}</tr>" for row in _rows(table))
+    parsed = parse_table(f"<table>{bare}</table>", "html")
+    grid = [parsed.columns, *parsed.rows]
+    kept = [place for place in range(len(parsed.columns)) if any(row[place] for row in grid)]
+    columns, *rows = ([row[place] for place in kept] for row in grid)
+    caption = " ".join(one_line(child) for child in table.iter() if child.tag == "caption")
+    return Table(columns, rows, caption)
+
+
+def _rows(table: LexborNode) -> Iterator[LexborNode]:
+    """In the order shown, which is not always the order written."""
+    for tag in ("thead", "tbody", "tfoot"):
+        for part in table.iter():
+            if part.tag == tag and not is_furniture(part):
+                yield from (row for row in part.iter() if row.tag == "tr" and not is_furniture(row))
+
+
+def _cells(row: LexborNode) -> list[LexborNode]:
+    return [cell for cell in row.iter() if cell.tag in ("td", "th") and not is_furniture(cell)]
+
+
+def _bare_cell(cell: LexborNode) -> str:
+    row = cell.parent
+    tag = "th" if row and row.parent and row.parent.tag == "thead" else cell.tag
+    spans = "".join(
+        f" {name}={count}"
+        for name in ("colspan", "rowspan")
+        if (count := (cell.attributes.get(name) or "").strip()).isdigit()
+    )
+    return f"<{tag}{spans}>{escape(one_line(cell))}</{tag}>"

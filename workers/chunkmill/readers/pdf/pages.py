@@ -1,0 +1,141 @@
+"""The words on a PDF's pages as liteparse finds them, and its failures as our errors.
+
+Its own paragraphs are not used: on a page with a table it can take justified prose for columns and
+shuffle the words.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from chunkmill.model.blocks import Table
+from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.text.tables.plain.lines import is_figure
+
+BATCH_PAGES = 50
+ALL_PAGES = 2**31 - 1
+"""Unless told otherwise, liteparse stops at 1,000 pages without a word."""
+
+_BOLD_WEIGHT = 600
+_is_bold = re.compile(r"(?i)bold|black|heavy|demi|-medi|cmbx").search
+_is_monospaced = re.compile(r"(?i)courier|mono(?!type)|consol|menlo|cmtt").search
+_WORD = re.compile(r"[^\W_]+")
+_MARKUP = re.compile(r"\\([^\w\s]|_)|\*+")
+
+
+@dataclass(slots=True)
+class Piece:
+    """A run of text in one font, or a whole table. Lengths are in points from the top left."""
+
+    text: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+    size: float = 0
+    is_bold: bool = False
+    is_monospaced: bool = False
+    table: Table | None = None
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
+@dataclass(slots=True)
+class Page:
+    number: int
+    height: float
+    pieces: list[Piece]
+    turned: list[str]
+    """Text that does not run from left to right, such as the label of an axis."""
+    is_blank: bool
+
+
+def read_pages(data: bytes) -> Iterator[list[Page]]:
+    try:
+        from liteparse import LiteParse, ParseError
+    except ImportError:
+        cause = "reading PDF needs an extra: pip install 'chunkmill[pdf]'"
+        raise DocumentError(ErrorCode.MISSING_EXTRA, cause) from None
+    # liteparse hands anything that is not a PDF to other programs to convert.
+    start = data.find(b"%PDF-", 0, 1024)
+    if start < 0:
+        raise DocumentError(ErrorCode.MALFORMED_DOCUMENT, "it is not a PDF: it has no %PDF header")
+    parser = LiteParse(
+        ocr_enabled=False,
+        quiet=True,
+        max_pages=ALL_PAGES,
+        keep_headers_footers=True,
+        extract_blocks=True,
+        extract_content_bounds=True,
+        extract_links=False,
+        extract_text_metadata=True,
+    )
+    try:
+        for batch in parser.parse_batches(data[start:], BATCH_PAGES):
+            yield [_page(page) for page in batch.result.pages]
+    except ParseError as error:
+        if "password" in str(error).lower():
+            cause = "the PDF is encrypted and needs a password; save a copy without one"
+            raise DocumentError(ErrorCode.ENCRYPTED, cause) from None
+        raise DocumentError(
+            ErrorCode.MALFORMED_DOCUMENT, f"the PDF is damaged or cut short ({error})"
+        ) from None
+
+
+def _page(parsed: Any) -> Page:
+    items = [item for item in parsed.text_items if item.text.strip()]
+    turned = [item.text.strip() for item in items if _is_turned(item)]
+    pieces = [_piece(item) for item in items if not _is_turned(item)]
+    for block in parsed.blocks or []:
+        if block.kind == "table" and block.bbox:
+            pieces = _with_table(pieces, block)
+    return Page(parsed.page_num, parsed.height, pieces, turned, parsed.content_bounds is None)
+
+
+def _is_turned(item: Any) -> bool:
+    return bool(5 < item.rotation % 360 < 355)
+
+
+def _piece(item: Any) -> Piece:
+    font = item.font_name or ""
+    box = item.x, item.x + item.width, item.y, item.y + item.height
+    size = round(2 * (item.font_height or item.height)) / 2
+    is_bold = bool(_is_bold(font)) or (item.font_weight or 0) >= _BOLD_WEIGHT
+    return Piece(item.text.strip(), *box, size, is_bold, bool(_is_monospaced(font)))
+
+
+def _with_table(pieces: list[Piece], block: Any) -> list[Piece]:
+    """Takes liteparse's reading of a table of words, whose cells may wrap, if it is plainly sound.
+
+    Tables of figures come out better from the plain-text rules.
+    """
+    # Cells come as Markdown: an escaped character is the PDF's own, and other asterisks are emphasis.
+    grid = [
+        [_MARKUP.sub(lambda found: found[1] or "", cell.text) for cell in row]
+        for row in [*([block.header] if block.header else []), *block.rows]
+    ]
+    cells = [cell for row in grid for cell in row if cell]
+    box = block.bbox
+    whole = Piece("", box.x, box.x + box.width, box.y, box.y + box.height, table=Table(grid[0], grid[1:]))
+    inside: list[Piece] = []
+    outside: list[Piece] = []
+    for piece in pieces:
+        is_inside = (
+            whole.top <= piece.middle <= whole.bottom
+            and whole.left < piece.right
+            and piece.left < whole.right
+        )
+        (inside if is_inside else outside).append(piece)
+    is_sound = (
+        len(grid) > 1
+        and 5 * sum(bool(is_figure(cell.replace(" ", ""))) for cell in cells) < 2 * len(cells)
+        and all(piece.right - piece.left < 0.7 * box.width and not piece.table for piece in inside)
+        and 2 * sum(row[0][:1].islower() for row in grid) < len(grid)
+        and Counter(_WORD.findall(" ".join(cells)))
+        == Counter(_WORD.findall(" ".join(p.text for p in inside)))
+    )
+    return [*outside, whole] if is_sound else pieces

@@ -1,0 +1,108 @@
+"""Turns a column of lines into headings, paragraphs, items, notes, tables and code.
+
+The type says what is a heading or code. For the rest the lines are set out as plain text and read as such.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby, pairwise
+from statistics import median_low
+
+from chunkmill.model.blocks import Block, BlockKind, Table
+from chunkmill.model.limits import Limits
+from chunkmill.readers.pdf.habits import Habits
+from chunkmill.readers.pdf.lines import Line
+from chunkmill.readers.plain.headings import may_be_heading
+from chunkmill.readers.plain.marks import opening
+from chunkmill.readers.plain.rendering import whole_table
+from chunkmill.readers.plain.scanner import Scanner
+
+_SPACED = 1.25
+"""Lines further apart than this many times the usual have a blank line between them."""
+_MONOSPACED_WIDTH = 0.6
+
+
+@dataclass(slots=True)
+class Part:
+    kind: BlockKind
+    text: str = ""
+    level: int = 0
+    """Of a heading or a list item, from 1."""
+    mark: str = ""
+    table: Table | None = None
+
+
+class ColumnReader:
+    def __init__(self, habits: Habits, limits: Limits) -> None:
+        self._habits = habits
+        self._limits = limits
+
+    def parts(self, column: list[Line]) -> Iterator[Part]:
+        for (kind, _), group in groupby(column, key=self._style):
+            lines = list(group)
+            if kind is BlockKind.TABLE:
+                yield from (Part(kind, table=line.main.table) for line in lines)
+            elif kind is BlockKind.CODE:
+                yield Part(kind, _code(lines))
+            elif kind is BlockKind.HEADING and may_be_heading(
+                title := self._joined([line.words for line in lines])
+            ):
+                yield Part(kind, title, self._habits.level(lines[0]))
+            else:
+                yield from self._text(lines)
+
+    def _style(self, line: Line) -> tuple[BlockKind, float]:
+        if line.main.table:
+            return BlockKind.TABLE, 0
+        if self._habits.is_large(line):
+            return BlockKind.HEADING, line.main.size
+        return BlockKind.CODE if self._habits.is_code(line) else BlockKind.PARAGRAPH, 0
+
+    def _text(self, lines: list[Line]) -> Iterator[Part]:
+        rows = self._spaced(lines)
+        margin = min(line.pieces[0].left for line in lines)
+        text = "\n".join(row.set_out(margin) if row else "" for row in rows)
+        for block in Scanner(self._limits).scan(text, to_end=True):
+            own = [row for row in rows[block.line - 1 : block.line + block.body.count("\n")] if row]
+            yield self._part(block, own)
+
+    def _spaced(self, lines: list[Line]) -> list[Line | None]:
+        """With None for a blank line: one at a wide gap, and two between bold and plain type."""
+        steps = [below.main.bottom - above.main.bottom for above, below in pairwise(lines)]
+        usual = median_low(sorted(steps)[: len(steps) // 2 + 1]) if steps else 0
+        rows: list[Line | None] = [lines[0]]
+        for (above, below), step in zip(pairwise(lines), steps, strict=True):
+            # Where every line is a paragraph, the usual step is itself a gap.
+            is_gap = step > _SPACED * min(max(usual, below.main.size * 1.15), 2 * below.main.size)
+            if (
+                self._habits.stands_out(above) != self._habits.stands_out(below)
+                and not below.words[0].islower()
+            ):
+                rows += [None, None]
+            elif is_gap:
+                rows.append(None)
+            rows.append(below)
+        return rows
+
+    def _part(self, block: Block, lines: list[Line]) -> Part:
+        habits, kind = self._habits, block.kind
+        if kind is BlockKind.TABLE:
+            table = whole_table(block.text)
+            return Part(kind, table=table) if table else Part(BlockKind.CODE, block.text)
+        text = self._joined([line.words for line in lines])
+        if all(map(habits.stands_out, lines)) and may_be_heading(text):
+            return Part(BlockKind.HEADING, text, habits.level(lines[0]) + block.number.count("."))
+        if kind is BlockKind.HEADING and (block.number or not habits.styles_headings):
+            return Part(kind, text, habits.level(lines[0]) + block.level - 1)
+        if kind is BlockKind.LIST_ITEM and (mark := opening(text)):
+            return Part(kind, text[mark.end() :].lstrip(), block.depth, mark[0])
+        return Part(kind if kind in (BlockKind.FOOTNOTE, BlockKind.SEPARATOR) else BlockKind.PARAGRAPH, text)
+
+    def _joined(self, lines: list[str]) -> str:
+        return reduce(self._habits.joined, lines)
+
+
+def _code(lines: list[Line]) -> str:
+    margin = min(line.pieces[0].left for line in lines)
+    return "\n".join(line.set_out(margin, _MONOSPACED_WIDTH * max(line.main.size, 1)) for line in lines)
