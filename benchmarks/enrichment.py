@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from chunkmill import chunk_file
 from chunkmill.enrichment import Cast, Enricher, EnrichmentOptions
 from chunkmill.enrichment.folding import fold
 from chunkmill.profiles.loader import TAXONOMIES
@@ -69,7 +70,9 @@ def verdicts(corpus: Path, options: EnrichmentOptions) -> Iterator[tuple[dict[st
     @cache
     def letter(file: str) -> tuple[str, Cast]:
         whole = (corpus / file).read_text(encoding="utf-8-sig")
-        return whole, enricher.cast([whole])
+        chunks = chunk_file(corpus / file, profile="letters", enrich=False)
+        tier_1 = [chunk.content for chunk in chunks if chunk.chunk["metadata"]["chunk_tier"] == 1]
+        return whole, enricher.cast(tier_1)
 
     for label in map(json.loads, LABELS.read_text().splitlines()):
         whole, cast = letter(label["file"])

@@ -37,7 +37,7 @@ class Enricher:
 
     def describe(self, text: str, cast: Cast | None = None) -> Traits:
         topics = self._topics.find(text)
-        mentions = self._names.find(text, cast or Cast()) if self._names else []
+        mentions = self._names.find(text, cast) if self._names else []
         names = dict.fromkeys(mentions)
         concrete = len(_NUMBER.findall(text)) + sum(name.kind is Kind.COMPANY for name in mentions)
         return Traits(

@@ -22,7 +22,7 @@ class _Table(BaseModel):
 
 
 class Theme(_Table):
-    """A theme applies from three points. A term scores up to three times, and a hint up to twice."""
+    """A theme applies from `points`. A term scores up to three times, and a hint up to twice."""
 
     terms: list[Term] = []
     """Two points each."""

@@ -5,6 +5,7 @@ from collections import Counter
 
 from chunkmill.enrichment.english import words
 from chunkmill.enrichment.traits import Traits
+from chunkmill.text.sentences import sentence_starts
 
 TITLE_LENGTH = 120
 SUBJECTS = 4
@@ -14,7 +15,8 @@ _WORD = re.compile(r"\b[a-z]{4,24}(?:-[a-z]{2,24})?\b")
 
 
 def summarise(text: str, traits: Traits, section: str, year: int | None) -> str:
-    title = " ".join(section.split())[:TITLE_LENGTH].rstrip(".:!? ")
+    title = " ".join(section.split())
+    title = title[: min(TITLE_LENGTH, *sentence_starts(title), len(title))].rstrip(".:!? ")
     place = f"“{title}”" if title else "the text"
     if year is not None:
         place += f" ({year})"

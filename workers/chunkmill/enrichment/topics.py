@@ -10,6 +10,9 @@ from chunkmill.enrichment.english import words
 from chunkmill.enrichment.lexicon import Lexicon
 from chunkmill.enrichment.options import EnrichmentOptions
 
+SHARE_OF_STRONGEST = 0.5
+"""A theme that scores less than this share of the strongest one is only a passing mention."""
+
 
 class _Role(Enum):
     METRIC = auto()
@@ -52,11 +55,15 @@ class TopicFinder:
                 scores[sign.label] += sign.points * min(count, sign.points + 1)
         return Topics(
             metrics=_longest_metrics(matches),
-            themes=[theme for theme, score in scores.most_common() if score >= self._needed[theme]],
+            themes=self._themes(scores),
             concepts=list(dict.fromkeys(sign.label for sign in counts if sign.role is _Role.CONCEPT)),
             looks_ahead=totals[_Role.OUTLOOK] > totals[_Role.NOT_OUTLOOK],
             abstract_markers=totals[_Role.ABSTRACT] + totals[_Role.CONCEPT],
         )
+
+    def _themes(self, scores: Counter[str]) -> list[str]:
+        floor = max(scores.values(), default=0) * SHARE_OF_STRONGEST
+        return [theme for theme, score in scores.most_common() if score >= max(floor, self._needed[theme])]
 
 
 def _signs(options: EnrichmentOptions) -> Iterator[tuple[str, _Sign]]:

@@ -1,9 +1,15 @@
-"""The names met so far, by their short forms."""
+"""What is known of a document's names so far."""
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
+from chunkmill.enrichment.english import words
+
 MAX_FORMS = 20_000
+MAX_WORDS = 50_000
+
+_LOWER_CASE_WORD = re.compile(r" ([a-z]{3,24})[ ,;\n]")
 
 
 class Kind(Enum):
@@ -17,8 +23,21 @@ class Name(NamedTuple):
 
 
 class Cast:
-    def __init__(self) -> None:
+    """Names by their short forms, and the words that the document also uses without a capital."""
+
+    def __init__(self, wider: "Cast | None" = None) -> None:
+        self._wider = wider
         self._names: dict[str, dict[Name, None]] = {}
+        self._words: set[str] = set()
+
+    def learn_words(self, text: str) -> None:
+        if len(self._words) < MAX_WORDS:
+            self._words.update(_LOWER_CASE_WORD.findall(text.replace(" ", "  ")))
+
+    def is_ordinary(self, word: str) -> bool:
+        if word in self._words or word in words("common_words"):
+            return True
+        return self._wider is not None and self._wider.is_ordinary(word)
 
     def add(self, form: str, name: Name) -> None:
         if len(self._names) < MAX_FORMS:
@@ -26,9 +45,18 @@ class Cast:
             if len(bearers) < 2:
                 bearers[name] = None
 
-    def first(self, form: str) -> Name | None:
-        return next(iter(self._names.get(form, ())), None)
+    def bearer(self, form: str) -> Name | None:
+        """The first to bear it here, or else in the wider document, unless two people there share it."""
+        if form in self._names:
+            return next(iter(self._names[form]))
+        bearers = list(self._wider._names.get(form, ())) if self._wider else []
+        if len(bearers) == 1 or (bearers and all(name.kind is Kind.COMPANY for name in bearers)):
+            return bearers[0]
+        return None
 
-    def only(self, form: str) -> Name | None:
-        """Nothing where two names share the form."""
-        return self.first(form) if len(self._names.get(form, ())) == 1 else None
+    def company(self, form: str) -> Name | None:
+        """The company whose whole name this is."""
+        for name in self._names.get(form, ()):
+            if name.kind is Kind.COMPANY and name.text.lower() == form:
+                return name
+        return self._wider.company(form) if self._wider else None

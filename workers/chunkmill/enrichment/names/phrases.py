@@ -16,7 +16,7 @@ _WORD = (
     rf"|[{_CAPITAL}]\w{{0,30}}+(?:[-’'&/]\w{{1,30}}+){{0,4}}+)"
 )
 _GAP = r"(?:[ \xa0]{0,2}+\n[ \t]{0,12}+|[ \xa0]{1,2}+|(?<=\.))"
-_LINK = rf"(?:(?:&|of|de|van|von|der|du|la){_GAP})"
+_LINK = rf"(?:(?:&|and|of(?: the)?|de|van|von|der|du|la){_GAP})"
 _RUN = re.compile(
     rf"(?=[{_CAPITAL}])(?<![\w’'-]){_WORD}(?:(?:{_GAP}{_LINK}?|, (?=Inc|Ltd|LLC|L\.P)){_WORD}){{0,11}}"
 )
@@ -53,14 +53,24 @@ class Phrase:
     def printed(self) -> str:
         return " ".join(self.text[self.start : self.end].split()).removesuffix("’s").removesuffix("'s")
 
+    @property
+    def listed_key(self) -> str:
+        return "".join(_word_listed_key(self.text[start:end]) for start, end in self.spans)
+
+    @property
+    def is_mid_sentence(self) -> bool:
+        """Its capital is its own, and not that of a sentence, a heading or a table's row."""
+        last = self.before()[-1:]
+        return last.islower() or (last != "" and last in ",;(–—")
+
     def word(self, index: int) -> str:
         return self.text[slice(*self.spans[index])]
 
     def is_possessive(self, index: int) -> bool:
         return self.text.endswith(("’s", "'s"), *self.spans[index])
 
-    def before(self, length: int = 60) -> str:
-        return " ".join(self.text[max(0, self.start - length) : self.start].split())
+    def before(self) -> str:
+        return " ".join(self.text[max(0, self.start - 40) : self.start].split()[-3:])
 
     def after(self, length: int = 60) -> str:
         return " ".join(self.text[self.end : self.end + length].split())
@@ -85,8 +95,13 @@ def name_key(name: str) -> str:
 
 
 def listed_key(name: str) -> str:
-    """A listed name keeps its possessive ending, which is all that tells some names from a common word."""
-    return fold(name).decode()
+    """Without spaces, which extraction adds and drops, but with a possessive ending, which may be all
+    that tells a name from a common word."""
+    return fold(name).decode().replace(" ", "")
+
+
+def phrase_at(text: str, start: int, end: int) -> Phrase:
+    return _phrase(text, [token.span() for token in _TOKEN.finditer(text, start, end)])
 
 
 def _phrase(text: str, spans: list[tuple[int, int]]) -> Phrase:
@@ -100,3 +115,6 @@ def _ends_short_line(text: str, end: int, following: int) -> bool:
 @lru_cache(maxsize=16384)
 def _word_key(word: str) -> str:
     return fold(word.removesuffix("’s").removesuffix("'s")).decode() or word
+
+
+_word_listed_key = lru_cache(maxsize=16384)(listed_key)

@@ -1,0 +1,173 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chunkmill.enrichment import SectionIndex, find_links
+from chunkmill.model.errors import SettingsError
+from chunkmill.profiles import load_profile
+from chunkmill.text.sentences import sentence_starts
+from tests.support.chunking import chunks_of
+
+INSURANCE = (
+    "GEICO’s underwriting profit was $40 million in 1996, and its float grew. Tony Nicely runs the insurer "
+    "well. Insurance pays when the combined ratio stays low."
+)
+
+
+def test_a_passage_is_described_by_the_taxonomy(letters_enricher):
+    traits = letters_enricher.describe(INSURANCE)
+    assert traits.labels() == {
+        "companies": ["GEICO"],
+        "people": ["Tony Nicely"],
+        "metrics": ["underwriting profit", "float", "combined ratio"],
+        "themes": ["insurance_operations"],
+        "concepts": ["float_economics"],
+    }
+    assert (traits.years, traits.has_financial_data, traits.future_outlook) == ([1996], True, False)
+
+
+def test_a_passing_mention_is_no_theme(letters_enricher):
+    assert letters_enricher.describe("We bought insurance for the van.").themes == []
+
+
+def test_a_metric_is_not_also_reported_by_its_last_word(letters_enricher):
+    assert letters_enricher.describe("Operating\nearnings rose.").metrics == ["operating earnings"]
+
+
+@pytest.mark.parametrize(
+    ("text", "looks_ahead"),
+    [
+        ("We expect more.", True),
+        ("Going\nforward, less.", True),
+        ("It will rain.", True),
+        ("Goodwill fell, as expected.", False),
+        ("It is in my will.", False),
+    ],
+)
+def test_outlook_markers_match_whole_words(letters_enricher, text, looks_ahead):
+    assert letters_enricher.describe(text).future_outlook is looks_ahead
+
+
+@pytest.mark.parametrize(
+    ("text", "is_financial"),
+    [
+        ("It cost € 12.", True),
+        ("Revenue rose 4%.", True),
+        ("Revenue rose.", False),
+        ("We met 3 times.", False),
+    ],
+)
+def test_financial_data_needs_money_or_a_metric_with_a_figure(letters_enricher, text, is_financial):
+    assert letters_enricher.describe(text).has_financial_data is is_financial
+
+
+@pytest.mark.parametrize(
+    ("text", "level"),
+    [
+        ("Patience is a virtue, and discipline a principle.", "high"),
+        ("Patience earned 12 points.", "medium"),
+        ("In 1990 GEICO paid 3 claims of 40, as always.", "low"),
+        ("The door is green.", "low"),
+    ],
+)
+def test_abstraction_is_the_share_of_abstract_markers(letters_enricher, text, level):
+    assert letters_enricher.describe(text).abstraction_level == level
+
+
+def test_a_summary_names_the_section_the_year_and_the_subject(letters_enricher):
+    traits = letters_enricher.describe(INSURANCE)
+    summary = letters_enricher.summary(INSURANCE, traits, section="Our\nInsurers.", year=1996)
+    assert summary.startswith("From “Our Insurers” (1996), on insurance operations, float economics")
+    assert summary.endswith("Mentions GEICO and Tony Nicely.")
+
+
+def test_a_title_of_several_sentences_does_not_lengthen_the_summary(letters_enricher):
+    traits = letters_enricher.describe(INSURANCE)
+    summary = letters_enricher.summary(INSURANCE, traits, section="Why? Because. We Care!", year=1996)
+    assert len(sentence_starts(summary)) == 1
+
+
+def test_names_are_bounded_in_number(letters_enricher):
+    text = " ".join(f"We own Tarn{n} Corp., too." for n in range(300))
+    assert len(letters_enricher.describe(text).companies) == 100
+
+
+PIECES = [
+    "A",
+    "Ann",
+    "of",
+    "and",
+    "the",
+    "&",
+    "Inc.",
+    "’s",
+    "(",
+    ")",
+    "“",
+    ".",
+    ",",
+    " ",
+    " ",
+    " ",
+    "\n",
+    "* * *",
+]
+PIECES += [
+    "I was wrong",
+    "we sold",
+    "See ",
+    "section",
+    "](#",
+    "Mr.",
+    "Bank",
+    "É",
+    "ß",
+    "İ",
+    "_",
+    "1999",
+    "\xa0",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join))
+def test_any_text_gives_clean_names_and_ranges_inside_it(letters_enricher, text):
+    traits = letters_enricher.describe(text, letters_enricher.cast([text]))
+    for name in traits.companies + traits.people:
+        assert name
+        assert name == " ".join(name.split())
+    for found in letters_enricher.confessions(text) + letters_enricher.principles(text):
+        assert 0 <= found.start < found.end <= len(text)
+    assert letters_enricher.summary(text, traits, section=text).endswith(".")
+    index = SectionIndex()
+    index.add(text, "only", 0)
+    assert set(index.references(text)) <= {"only"}
+    assert all(find_links(text))
+
+
+def profile_with(tmp_path, taxonomy):
+    (tmp_path / "pumps.toml").write_text(taxonomy)
+    profile = tmp_path / "manual.toml"
+    profile.write_text('extend = "default"\n[enrichment]\ntaxonomy = "pumps.toml"\n')
+    return profile
+
+
+def test_any_profile_may_bring_its_own_taxonomy(tmp_path):
+    profile = profile_with(
+        tmp_path, '[themes.upkeep]\nterms = ["lubricat*", "seal"]\n[companies]\nFlowco = ["FC"]\n'
+    )
+    [chunk] = chunks_of("# Care\n\nLubricate the FC seals weekly.\n", profile=profile)
+    metadata = chunk.chunk["metadata"]
+    assert (metadata["themes"], metadata["companies"]) == (["upkeep"], ["Flowco"])
+
+
+@pytest.mark.parametrize(
+    ("taxonomy", "message"),
+    [
+        ('[themes.upkeep]\nterm = ["seal"]\n', "enrichment.themes.upkeep.term: unknown key"),
+        ('[concepts]\nwear = ["*"]\n', r"enrichment.concepts.wear\[1\]: needs at least one letter"),
+        ('[companies]\nFlowco = "FC"\n', "enrichment.companies.Flowco: .* list"),
+    ],
+)
+def test_a_wrong_taxonomy_is_refused_with_its_key(tmp_path, taxonomy, message):
+    with pytest.raises(SettingsError, match=message):
+        load_profile(profile_with(tmp_path, taxonomy))

@@ -1,0 +1,108 @@
+"""The first step: cut runs of capitalised words into phrases, and name those that speak for themselves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chunkmill.enrichment.english import words
+from chunkmill.enrichment.names.cast import Cast, Kind, Name
+from chunkmill.enrichment.names.phrases import Phrase, listed_key, phrases
+from chunkmill.enrichment.names.rules import BY_SHAPE
+from chunkmill.enrichment.options import EnrichmentOptions
+
+
+@dataclass(slots=True)
+class Mention:
+    phrase: Phrase
+    name: Name | None
+
+
+class MentionReader:
+    def __init__(self, options: EnrichmentOptions) -> None:
+        self._known = {
+            listed_key(form): Name(kind, name)
+            for kind, names in ((Kind.PERSON, options.people), (Kind.COMPANY, options.companies))
+            for name, forms in names.items()
+            for form in (name, *forms)
+        }
+        self._not_names = set(map(listed_key, (*words("places"), *words("not_names"), *options.not_names)))
+        self._outsiders = words("function_words") | words("honorifics") | words("titles")
+        self._ignored = self._outsiders.difference(self._known)
+
+    def read(self, text: str, cast: Cast) -> list[Mention]:
+        return [mention for phrase in phrases(text, self._ignored) for mention in self._judge(phrase, cast)]
+
+    def respelled(self, name: Name) -> Name:
+        """As the profile lists it, if it does."""
+        key = listed_key(name.text)
+        listed = self._known.get(key) or self._known.get(key.removesuffix("group").removesuffix("holdings"))
+        return listed if listed and listed.kind is name.kind else name
+
+    def may_be_name(self, phrase: Phrase) -> bool:
+        """Whether it is none of the places, institutions, dates and terms that look like one."""
+        return len(phrase.key) > 1 and not self._is_no_name(phrase) and not _names_a_thing(phrase)
+
+    def _judge(self, phrase: Phrase, cast: Cast) -> Iterator[Mention]:
+        if not phrase:
+            return
+        if name := self._listed(phrase):
+            yield Mention(phrase, name)
+        elif self._is_no_name(phrase):
+            return
+        elif parts := self._parts(phrase):
+            for part in parts:
+                yield from self._judge(part, cast)
+        elif not _names_a_thing(phrase):
+            name = next((name for rule in BY_SHAPE if (name := rule(phrase, cast))), None)
+            yield from [Mention(phrase, self.respelled(name))] if name else self._within(phrase, cast)
+
+    def _parts(self, phrase: Phrase) -> tuple[Phrase, ...]:
+        """What is left of it about the first word that cannot belong to a name; nothing if all can."""
+        keys, last, trade = phrase.keys, len(phrase) - 1, words("company_words")
+        for index, key in enumerate(keys):
+            joins = 0 < index < last and (
+                key in words("particles")
+                or (len(key) == 1 and phrase.word(index) != "I")
+                or (key == "of" and keys[index - 1] in trade)
+                or (key == "and" and keys[index + 1] in trade and not self._listed(phrase[index + 1 :]))
+            )
+            is_initial = len(key) == 1 and index < last and phrase.word(index).endswith(".")
+            if key in self._outsiders and not joins and not is_initial:
+                # A listed name may hold such a word, or begin with one.
+                for start in range(index + 1):
+                    for end in range(last + 1, index, -1):
+                        if self._listed(phrase[start:end]):
+                            return phrase[:start], phrase[start:end], phrase[end:]
+                return phrase[:index], phrase[index + 1 :]
+            ends_name = phrase.is_possessive(index) or key in words("legal_forms")
+            if index < last and ends_name and keys[-1] not in trade and keys[index + 1] != "of":
+                return phrase[: index + 1], phrase[index + 1 :]
+        return ()
+
+    def _within(self, phrase: Phrase, cast: Cast) -> Iterator[Mention]:
+        """A name may follow a heading or a sentence's first word, or be followed by a description."""
+        for start in range(len(phrase)):
+            for end in range(len(phrase), start, -1):
+                name = self._listed(phrase[start:end])
+                # One listed word of a longer name is more likely a namesake.
+                if name and (end - start > 1 or name.kind is Kind.COMPANY):
+                    yield Mention(phrase[start:end], name)
+                    yield from self._judge(phrase[end:], cast)
+                    return
+            if 0 < start < len(phrase) - 1 and phrase.keys[start] in words("given_names"):
+                yield from self._judge(phrase[start:], cast)
+                return
+        yield Mention(phrase, None)
+
+    def _listed(self, phrase: Phrase) -> Name | None:
+        key = phrase.listed_key
+        return self._known.get(key) or self._known.get(key.removesuffix("s"))
+
+    def _is_no_name(self, phrase: Phrase) -> bool:
+        key = phrase.listed_key
+        return key in self._not_names or key.removesuffix("s") in self._not_names
+
+
+def _names_a_thing(phrase: Phrase) -> bool:
+    """`Main Street`, `Hurricane Ida`."""
+    opens = phrase.keys[0] in words("not_name_openings") and phrase.keys[-1] not in words("company_words")
+    return opens or phrase.keys[-1] in words("not_name_endings")
