@@ -12,7 +12,8 @@ DEEPEST_MARKDOWN_HEADING = 6
 INDENT = "  "
 
 _BACKTICKS = re.compile("`{3,}")
-_NOTE_MARK = re.compile(r"(?<=.)\[\^\w{1,9}\]")
+_SPACES = re.compile(r"[ \t\r\n]+")
+_NOTE_MARK = re.compile(r"\[\^\w{1,9}\]")
 
 
 class Rendition:
@@ -26,6 +27,7 @@ class Rendition:
         self.offset = 0
         """Where the next block starts."""
         self._limits = limits
+        self._most_chars = limits.block_chars
         self._line = 1
         self._batch: list[Block] = []
         self._taken = 0
@@ -43,11 +45,15 @@ class Rendition:
         """`label` is the number as printed, such as `7.` or `Schedule 2`, and is not part of `text`."""
         if title := _one_line(f"{label} {text}"):
             block = self._add(BlockKind.HEADING, f"{'#' * min(level, DEEPEST_MARKDOWN_HEADING)} {title}")
-            block.level, block.title, block.number = level, _NOTE_MARK.sub("", title), label.rstrip(".")
+            block.level, block.title, block.number = (
+                level,
+                _NOTE_MARK.sub("", title) or title,
+                label.rstrip("."),
+            )
 
     def paragraph(self, text: str, *, depth: int = 0, continues: bool = False) -> None:
         if text := _lines(text):
-            self._add(BlockKind.PARAGRAPH, self._indented(text, depth), depth, continues)
+            self._add(BlockKind.PARAGRAPH, self._indented(text, depth) if depth else text, depth, continues)
 
     def list_item(self, text: str, *, label: str = "", depth: int = 1, continues: bool = False) -> None:
         """An item with no `label` has a bullet. Every item but the first of a whole list `continues`."""
@@ -86,6 +92,13 @@ class Rendition:
     def separator(self) -> None:
         self._add(BlockKind.SEPARATOR, "* * *")
 
+    def copy(self, block: Block) -> None:
+        """A block of another document."""
+        if body := block.body:
+            added = self._add(block.kind, body, block.depth, block.continues)
+            added.form, added.level = block.form, block.level
+            added.title, added.number = block.title, block.number
+
     def _indented(self, text: str, depth: int) -> str:
         if depth < 1:
             return text
@@ -94,8 +107,9 @@ class Rendition:
         return margin + text.replace("\n", f"\n{margin}")
 
     def _add(self, kind: BlockKind, body: str, depth: int = 0, continues: bool = False) -> Block:
-        check_block_size(len(body), self._limits)
-        check_depth(depth, self._limits)
+        if len(body) > self._most_chars or depth:
+            check_block_size(len(body), self._limits)
+            check_depth(depth, self._limits)
         block = Block(kind, f"{body}\n\n", self.offset, self._line, depth, continues)
         self.offset += len(body) + 2
         self._line += body.count("\n") + 2
@@ -121,12 +135,12 @@ def _unix(text: str) -> str:
 
 def _lines(text: str) -> str:
     """The text without blank lines, which would read as the end of the block."""
-    text = _unix(text).strip()
-    if "\n" not in text:
-        return text
-    return "\n".join(filter(None, map(str.rstrip, text.split("\n"))))
+    if "\n" not in text and "\r" not in text:
+        return text.strip()
+    return "\n".join(filter(None, map(str.rstrip, _unix(text).strip().split("\n"))))
 
 
 def _one_line(text: str) -> str:
     """No-break spaces inside the text are kept."""
-    return " ".join(filter(None, _unix(text).replace("\n", " ").replace("\t", " ").strip().split(" ")))
+    text = text.strip()
+    return text if text.isprintable() and "  " not in text else _SPACES.sub(" ", text)

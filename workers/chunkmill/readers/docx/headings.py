@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from chunkmill.readers.docx.items import Family, Item, Paragraph, Role
+from chunkmill.readers.docx.items import Family, Item, Paragraph, Prose, Role
 from chunkmill.readers.docx.wording import RANKS, TITLE_CHARS, has_words, reads_as_title
 
 MOST = 0.6
@@ -45,33 +45,38 @@ class Census:
     def __init__(self) -> None:
         self.title: str | None = None
         self.tallies: defaultdict[Family, Tally] = defaultdict(Tally)
-        self._chars = 0
         self._monospaced_chars = 0
-        self._previous: Family | None = None
+        self._previous: Tally | None = None
 
     def count(self, item: Item) -> None:
-        family = None
-        if isinstance(item, Paragraph):
-            text, family = item.text, item.family
-            if not (item.label or has_words(text)):
+        tally = None
+        if isinstance(item, Prose):
+            tally = self.tallies[item.family]
+            tally.count += len(item.texts)
+            tally.chars += item.chars
+        elif isinstance(item, Paragraph):
+            if not (item.label or has_words(item.text)):
                 return
-            tally = self.tallies[family]
-            tally.count += 1
-            tally.chars += len(text)
-            tally.titles += _is_title(item)
-            tally.run_ins += item.lead > 0
-            self._chars += len(text)
-            self._monospaced_chars += len(text) * item.monospaced
-            if family.role is Role.TITLE and self.title is None:
-                self.title = " ".join(item.printed[:LONGEST_HEADING].split())
-        if self._previous and self._previous != family:
-            self.tallies[self._previous].leaders += 1
-        self._previous = family
+            tally = self._count_paragraph(item)
+        if self._previous and self._previous is not tally:
+            self._previous.leaders += 1
+        self._previous = tally
 
-    @property
+    def _count_paragraph(self, paragraph: Paragraph) -> Tally:
+        tally = self.tallies[paragraph.family]
+        tally.count += 1
+        tally.chars += len(paragraph.text)
+        tally.titles += _is_title(paragraph)
+        tally.run_ins += paragraph.lead > 0
+        self._monospaced_chars += len(paragraph.text) * paragraph.monospaced
+        if self.title is None and paragraph.family.role is Role.TITLE:
+            self.title = " ".join(paragraph.printed[:LONGEST_HEADING].split())
+        return tally
+
+    @cached_property
     def typewritten(self) -> bool:
         """A monospaced font marks code only where it is the exception."""
-        return self._monospaced_chars > MOST * self._chars
+        return self._monospaced_chars > MOST * sum(tally.chars for tally in self.tallies.values())
 
     @cached_property
     def body_size(self) -> int:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from chunkmill.model.blocks import Block
+
 
 class Role(Enum):
     """What a style's name says that its paragraphs are."""
@@ -71,6 +73,10 @@ class Paragraph:
     """The length of a run-in heading at the start of the text."""
     monospaced: bool = False
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Paragraphs are spooled, and the default way to pickle slots is five times as slow."""
+        return Paragraph, (self.text, self.label, self.family, self.lead, self.monospaced)
+
     @property
     def printed(self) -> str:
         """With its number or bullet, for where it stands inside a cell or a note."""
@@ -80,6 +86,22 @@ class Paragraph:
     @property
     def chars(self) -> int:
         return len(self.text)
+
+
+@dataclass(slots=True)
+class Prose:
+    """Paragraphs in a row that can only be body text. Being most of a document, they travel together."""
+
+    texts: list[str]
+    family: Family
+    chars: int
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Prose, (self.texts, self.family, self.chars)
+
+    @property
+    def printed(self) -> str:
+        return " ".join(self.texts)
 
 
 @dataclass(slots=True)
@@ -103,4 +125,20 @@ class Note:
         return len(self.text)
 
 
-Item = Paragraph | Grid | Note
+@dataclass(slots=True)
+class Inserted:
+    """A block of an embedded file."""
+
+    block: Block
+
+    @property
+    def printed(self) -> str:
+        return self.block.title or self.block.body
+
+    @property
+    def chars(self) -> int:
+        return len(self.block.text)
+
+
+Content = Paragraph | Prose | Grid | Inserted
+Item = Content | Note

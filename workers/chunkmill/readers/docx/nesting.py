@@ -5,6 +5,7 @@ the schedule none. A heading goes below the nearest open heading that outranks i
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from chunkmill.readers.docx.items import Family, Role
 from chunkmill.readers.docx.wording import RANKS
@@ -19,9 +20,13 @@ class Nesting:
 
     def level(self, family: Family) -> int:
         """The level of the next heading."""
-        parents = (level for opened, level in reversed(self._open) if _outranks(opened, family))
-        level = min(max(family.outline or 1, next(parents, 0) + 1), DEEPEST)
-        self._open = [entry for entry in self._open if entry[1] < level]
+        level = family.outline or 1
+        for opened, above in reversed(self._open):
+            if _outranks(opened, family):
+                level = min(max(level, above + 1), DEEPEST)
+                break
+        while self._open and self._open[-1][1] >= level:
+            self._open.pop()
         self._open.append((family, level))
         return level
 
@@ -85,6 +90,7 @@ RULES: tuple[Callable[[Family, Family], bool | None], ...] = (
 )
 
 
+@lru_cache(maxsize=1024)
 def _outranks(upper: Family, lower: Family) -> bool:
     return next(verdict for rule in RULES if (verdict := rule(upper, lower)) is not None)
 

@@ -19,8 +19,8 @@ _DESIGNATION = re.compile(r"[^\W\d_]{3,}|[§章条條节節]")
 class Level:
     start: int = 1
     format: str = "decimal"
-    pattern: str = ""
-    """The label, with `%1` for the count of the first level and so on."""
+    pattern: tuple[str | int, ...] = ()
+    """The label, in which an int stands for the count of that level."""
     restarts_after: int = LEVELS
     """It starts again after an item of a shallower level that is among the first this many."""
     legal: bool = False
@@ -46,6 +46,7 @@ class _Instance:
 class _List:
     levels: list[Level]
     places: list[Place]
+    styles: list[str | None]
     counts: list[int | None]
     """Shared by the lists of one template: in Word they carry on from each other."""
     restarts: set[int]
@@ -75,22 +76,14 @@ class Numbering:
         if found is None:
             return "", None
         levels, counts = found.levels, found.counts
-        depth = _depth(levels, depth, style)
+        depth = _depth(found, depth, style)
         _count(found, depth)
         level, place = levels[depth], found.places[depth]
         if style.indents and not depth:
             place = place._replace(level=style.indents)
         if place.bullet:
             return "", place
-
-        def written(placeholder: re.Match[str]) -> str:
-            index = int(placeholder[1]) - 1
-            count, form = counts[index], levels[index].format
-            if level.legal and form not in ("none", "decimalZero"):
-                form = "decimal"
-            return "" if count is None else numeral(count, form)
-
-        label = " ".join(_PLACEHOLDER.sub(written, level.pattern).split())
+        label = _label(level, levels, counts)
         return label, place if label else None
 
     def _build(self, list_id: str) -> _List | None:
@@ -104,7 +97,8 @@ class Numbering:
         for depth, start in instance.starts.items():
             levels[depth] = replace(levels[depth], start=start)
         places = [_place(series, depth, level) for depth, level in enumerate(levels)]
-        return _List(levels, places, self._counts.setdefault(series, [None] * LEVELS), set(instance.starts))
+        counts = self._counts.setdefault(series, [None] * LEVELS)
+        return _List(levels, places, [level.style for level in levels], counts, set(instance.starts))
 
     def _series(self, template_id: str) -> str:
         template = self._templates.get(template_id)
@@ -135,11 +129,11 @@ class Numbering:
                     instance.starts[depth] = start
 
 
-def _depth(levels: list[Level], direct: int | None, style: Style) -> int:
+def _depth(found: _List, direct: int | None, style: Style) -> int:
     """The paragraph's own level, else the level that names its style, else the level in the style."""
     if direct is not None:
         return min(max(direct, 0), LEVELS - 1)
-    named = [level.style for level in levels]
+    named = found.styles
     if style.id in named:
         return named.index(style.id)
     if style.list_level is not None:
@@ -158,14 +152,27 @@ def _count(found: _List, depth: int) -> None:
         elif index == depth:
             counts[index] = count + 1
     for index in range(depth + 1, LEVELS):
-        if depth < levels[index].restarts_after:
+        if counts[index] is not None and depth < levels[index].restarts_after:
             counts[index] = None
+
+
+def _label(level: Level, levels: list[Level], counts: list[int | None]) -> str:
+    label = ""
+    for piece in level.pattern:
+        if isinstance(piece, str):
+            label += piece
+        elif (count := counts[piece]) is not None:
+            form = levels[piece].format
+            label += numeral(
+                count, "decimal" if level.legal and form not in ("none", "decimalZero") else form
+            )
+    return " ".join(label.split())
 
 
 def _place(series: str, depth: int, level: Level) -> Place:
     if level.format == "bullet":
         return Place(series, depth, bullet=True)
-    word = _DESIGNATION.search(level.pattern)
+    word = _DESIGNATION.search(" ".join(map(str, level.pattern)))
     return Place(series, depth, word[0].lower() if word else "")
 
 
@@ -179,11 +186,12 @@ def _read_level(element: Element, part: Part) -> Level:
     # A newer format comes with an older fallback, which stands last.
     formats = [found.get(w.val, "decimal") for found in element.iter(w.numFmt)]
     restarts_after = integer(part.value(element, w.lvlRestart))
+    pieces = _PLACEHOLDER.split((part.value(element, w.lvlText) or "")[:PATTERN_CHARS])
     legal = first(element, w.isLgl)
     return Level(
         start=integer(part.value(element, w.start)) or 0,
         format=formats[-1] if formats else "decimal",
-        pattern=(part.value(element, w.lvlText) or "")[:PATTERN_CHARS],
+        pattern=tuple(int(piece) - 1 if at % 2 else piece for at, piece in enumerate(pieces) if piece),
         restarts_after=LEVELS if restarts_after is None else restarts_after,
         legal=legal is not None and part.is_on(legal),
         style=part.value(element, w.pStyle),

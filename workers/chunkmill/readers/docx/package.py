@@ -14,9 +14,12 @@ from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.limits import Limits
 from chunkmill.readers.docx.containers import ENCRYPTED, OLE_SIGNATURE, not_a_zip, other_zip
 from chunkmill.readers.docx.parts import Part, local_name
+from chunkmill.readers.rendition import check_depth
 
 PIECE_BYTES = 64 * 1024
 ENCRYPTED_FLAG = 0x1
+# How much of limits.nesting_depth a file inside another uses up.
+EMBEDDING_DEPTH = 20
 USUAL_MAIN_PART = "word/document.xml"
 WORD_DOCUMENTS = (
     "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}document",
@@ -44,6 +47,7 @@ class Package:
                 f"it unpacks to {unpacked:,} bytes, over {limits.unpacked_bytes:,} (limits.unpacked_bytes)"
             )
             raise DocumentError(ErrorCode.UNPACKED_TOO_LARGE, cause)
+        self._unpacked_bytes, self._spare_bytes = unpacked, limits.unpacked_bytes - unpacked
         self._of_package = self._relationships("")
         self._main_name = _target(self._of_package, "officeDocument") or USUAL_MAIN_PART
         self._of_main = self._relationships(self._main_name)
@@ -63,12 +67,23 @@ class Package:
         return self._part(_target(self._of_main, kind) or beside)
 
     def embedded(self, identifier: str) -> Part | None:
-        """A part that the body refers to. Each is given once, or a small file could repeat a huge one."""
-        found = self._of_main.get(identifier)
-        if found is None or found.target in self._embedded:
+        """An XML part that the body refers to."""
+        name = self._claim(identifier)
+        return self._part(name) if name else None
+
+    def extract(self, identifier: str, into: BinaryIO) -> tuple[str, Limits] | None:
+        """Copy out a file that the body refers to. Gives its name and its share of the limits."""
+        name = self._claim(identifier)
+        if name is None:
             return None
-        self._embedded.add(found.target)
-        return self._part(found.target)
+        member = self._members[name]
+        into.writelines(self._pieces(member, name))
+        check_depth(EMBEDDING_DEPTH, self.limits)
+        share = {
+            "unpacked_bytes": self._spare_bytes * member.file_size // self._unpacked_bytes,
+            "nesting_depth": self.limits.nesting_depth - EMBEDDING_DEPTH,
+        }
+        return name, self.limits.model_copy(update=share)
 
     def title(self) -> str | None:
         """The title in the file's properties. Damage there costs no text, so it is passed over."""
@@ -80,6 +95,14 @@ class Package:
         except DocumentError:
             pass
         return None
+
+    def _claim(self, identifier: str) -> str | None:
+        """Each embedded part is read once, or a small file could repeat a huge one."""
+        found = self._of_main.get(identifier)
+        if found is None or found.target in self._embedded or found.target not in self._members:
+            return None
+        self._embedded.add(found.target)
+        return found.target
 
     def _relationships(self, owner: str) -> dict[str, Relationship]:
         folder, name = posixpath.split(owner)

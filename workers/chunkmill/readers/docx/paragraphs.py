@@ -1,6 +1,6 @@
 """Works out a paragraph's number and family from its text, its style and its own formatting."""
 
-from chunkmill.readers.docx.items import Family, Look, Paragraph, Place, Role
+from chunkmill.readers.docx.items import Family, Look, Paragraph, Place, Prose, Role
 from chunkmill.readers.docx.numbering import Numbering
 from chunkmill.readers.docx.parts import Element, Part
 from chunkmill.readers.docx.runs import Line
@@ -9,6 +9,7 @@ from chunkmill.readers.docx.wording import (
     TITLE_CHARS,
     ends_in_page_number,
     has_words,
+    is_plain_sentence,
     run_in_title,
     typed_number,
 )
@@ -20,12 +21,18 @@ class Paragraphs:
         self._styles = styles
         self._numbering = numbering
         self._families: dict[tuple[object, ...], Family] = {}
+        self._prose: dict[tuple[object, ...], Family | None] = {}
         self._looks: dict[tuple[Look, str | None, str], Look] = {}
 
-    def describe(self, line: Line, own: Properties) -> Paragraph:
+    def describe(self, line: Line, own: Properties) -> Paragraph | Prose:
         """Call it once for each paragraph, in order: it advances the numbering."""
         style = self._styles.paragraph(own.style)
         whole = "".join(line.pieces)
+        if not (own.list_id or style.list_id) and is_plain_sentence(whole):
+            formatting = line.formattings[0]
+            look = style.look if formatting is None else self._look(formatting, style)
+            if family := self._prose_family(style, own, look):
+                return Prose([whole], family, len(whole))
         role = Role.CONTENTS if _is_contents_line(whole, line, style) else style.role
         label, place = self._automatic_number(own, style)
         start = 0
@@ -35,21 +42,43 @@ class Paragraphs:
         opening, emphasised, monospaced = self._appearance(line, style, start)
         short = len(text) <= TITLE_CHARS
         capitals = short and bool(opening.capitals or (text or label).isupper())
-        all_emphasised = not has_words(text[emphasised:]) and bool(opening.bold or opening.underline)
+        all_emphasised = bool(opening.bold or opening.underline) and not has_words(text[emphasised:])
+        family = self._family(style, own, role, place, all_emphasised, capitals, opening)
+        lead = run_in_title(text, emphasised) if label and emphasised and not all_emphasised else 0
+        return Paragraph(text, label, family, lead, monospaced)
+
+    def _prose_family(self, style: Style, own: Properties, look: Look) -> Family | None:
+        """A short cut for most of a document: the family of a sentence, if it is surely body text."""
+        key = (style.id, own.outline, own.keeps_next, look)
+        if key not in self._prose:
+            family = self._family(style, own, style.role, None, False, False, look)
+            is_special = family.outline or look.bold or look.underline or look.monospaced
+            self._prose[key] = family if style.role is Role.NONE and not is_special else None
+        return self._prose[key]
+
+    def _family(
+        self,
+        style: Style,
+        own: Properties,
+        role: Role,
+        place: Place | None,
+        emphasised: bool,
+        capitals: bool,
+        look: Look,
+    ) -> Family:
+        """Equal families are one object, which the spool then stores once."""
         outline = style.outline if own.outline is None or role is Role.BUILT_IN_HEADING else own.outline
         traits = (
             style.id,
             role,
             outline if outline and 0 < outline < BODY_TEXT_LEVEL else None,
             place,
-            capitals or all_emphasised,
+            capitals or emphasised,
             capitals,
-            opening.size or 0,
+            look.size or 0,
             style.keeps_next if own.keeps_next is None else own.keeps_next,
         )
-        family = self._families.get(traits) or self._families.setdefault(traits, Family(*traits))
-        lead = run_in_title(text, emphasised) if label and emphasised and not all_emphasised else 0
-        return Paragraph(text, label, family, lead, monospaced)
+        return self._families.get(traits) or self._families.setdefault(traits, Family(*traits))
 
     def _automatic_number(self, own: Properties, style: Style) -> tuple[str, Place | None]:
         list_id = style.list_id if own.list_id is None else own.list_id
@@ -93,9 +122,12 @@ class Paragraphs:
 
 def _is_contents_line(text: str, line: Line, style: Style) -> bool:
     """Whether it was made by a contents field or typed, it ends in a page number."""
-    if line.in_contents and style.role is not Role.BUILT_IN_HEADING and text.rstrip()[-1:].isdigit():
+    last = text.rstrip()[-1:]
+    if not last.isalnum() or style.role is Role.CODE:
+        return False
+    if line.in_contents and style.role is not Role.BUILT_IN_HEADING and last.isdigit():
         return True
-    if style.role is Role.CODE or not ends_in_page_number(text):
+    if not ends_in_page_number(text):
         return False
     # `Schedule<tab>1` ends in a number that is no page.
     typed = typed_number(text)

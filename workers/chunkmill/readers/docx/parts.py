@@ -63,7 +63,7 @@ class Part:
         yield from parent
 
     def finish(self, element: Element) -> Element:
-        while not self._is_closed(element):
+        while element.getnext() is None and not self._is_closed(element):
             self._feed()
         return element
 

@@ -66,17 +66,20 @@ class Runs:
                 unclosed.in_result = True
             self._open_codes = 0
             del self._fields[: -self._limits.nesting_depth]
-        line.in_contents |= self._open_contents > 0
+        if self._open_contents:
+            line.in_contents = True
         return line
 
     def _walk(self, parent: Element, line: Line, formatting: Element | None, depth: int) -> None:
-        for child in parent:
+        """The hot loop. It slices elements, because that is quicker than iterating over them."""
+        run, text_tag = self._run, self._text
+        for child in parent[:]:  # type: ignore[index]
             tag = child.tag
-            if tag == self._run:
+            if tag == run:
                 formatting = None
-                for piece in child:
+                for piece in child[:]:  # type: ignore[index]
                     tag = piece.tag
-                    if tag == self._text:
+                    if tag == text_tag:
                         if (text := piece.text) and not self._open_codes:
                             line.pieces.append(text)
                             line.formattings.append(formatting)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from chunkmill.model.blocks import Document
-from chunkmill.readers.docx.items import Grid, Item, Paragraph, Role
+from chunkmill.readers.docx.inserts import inserted_blocks
+from chunkmill.readers.docx.items import Content, Grid, Item, Paragraph, Prose, Role
 from chunkmill.readers.docx.notes import Notes
 from chunkmill.readers.docx.numbering import Numbering
 from chunkmill.readers.docx.package import Package
@@ -12,12 +13,11 @@ from chunkmill.readers.docx.paragraphs import Paragraphs
 from chunkmill.readers.docx.parts import Element, Part, chosen_branch, first, integer, local_name
 from chunkmill.readers.docx.runs import UNREAD, Line, Runs
 from chunkmill.readers.docx.styles import Properties, Styles, read_properties
-from chunkmill.readers.rendition import check_block_size, check_depth
+from chunkmill.readers.rendition import BATCH_CHARS, check_block_size, check_depth
 
+NO_PROPERTIES = Properties()
 WIDEST_SPAN = 63
 CELL_OVERHEAD = len(" | ")
-
-Content = Paragraph | Grid
 
 
 class Story:
@@ -40,10 +40,25 @@ class Story:
 
     def body(self) -> Iterator[Item]:
         """Each note follows the paragraph or table that first cites it."""
+        prose: Prose | None = None
         for item in self._content(self._part.root, 0):
+            if isinstance(item, Prose) and not self._notes.cited:
+                if prose and item.family is prose.family and prose.chars < BATCH_CHARS:
+                    prose.texts += item.texts
+                    prose.chars += item.chars
+                    continue
+                if prose:
+                    yield prose
+                prose = item
+                continue
+            if prose:
+                yield prose
+                prose = None
             yield item
             if self._notes.cited:
                 yield from self._notes.take()
+        if prose:
+            yield prose
 
     def notes(self, kind: str) -> Iterator[tuple[str, str]]:
         """The id and the text of each note in a notes part."""
@@ -55,17 +70,11 @@ class Story:
         part, w = self._part, self._part.names
         joined: list[str] = []
         joined_chars = 0
-        for element, level in self._within(parent, (w.p, w.tbl, w.altChunk), depth):
-            tag = element.tag
-            if tag == w.tbl:
-                yield from self._loose(joined)
-                yield from self._table(element, level + 1)
-            elif tag == w.altChunk:
-                message = "it embeds another file that Word has yet to merge; open and save it in Word"
-                self._document.warn("embedded_file_skipped", message)
-            else:
+        tags = paragraph, table, _ = (w.p, w.tbl, w.altChunk)
+        for element, level in self._within(parent, tags, depth):
+            if element.tag == paragraph:
                 line = self._runs.read(part.finish(element), level)
-                own = read_properties(line.properties, part)
+                own = NO_PROPERTIES if line.properties is None else read_properties(line.properties, part)
                 if own.joins_next:
                     joined += line.pieces
                     joined_chars += sum(map(len, line.pieces))
@@ -78,6 +87,12 @@ class Story:
                     yield self._paragraphs.describe(line, own)
                 for floating in line.floating:
                     yield from self._floating(floating, level + 1)
+                continue
+            yield from self._loose(joined)
+            if element.tag == table:
+                yield from self._table(element, level + 1)
+            else:
+                yield from inserted_blocks(self._package, _attribute(element, "id"), self._document)
         yield from self._loose(joined)
 
     def _within(self, parent: Element, tags: tuple[str, ...], depth: int) -> Iterator[tuple[Element, int]]:
@@ -94,19 +109,18 @@ class Story:
             elif name not in UNREAD and not name.endswith(("Pr", "PrEx", "Grid")):
                 yield from self._within(child, tags, depth if name == "body" and not depth else depth + 1)
 
-    def _loose(self, pieces: list[str]) -> Iterator[Paragraph]:
+    def _loose(self, pieces: list[str]) -> Iterator[Content]:
         """Text that has no paragraph of its own. Empties `pieces`."""
         if pieces:
             text = "".join(pieces)
             pieces.clear()
-            yield self._paragraphs.describe(Line([text], [None]), Properties())
+            yield self._paragraphs.describe(Line([text], [None]), NO_PROPERTIES)
 
     def _floating(self, element: Element, depth: int) -> Iterator[Content]:
         if local_name(element) == "txbxContent":
             yield from map(_as_aside, self._content(element, depth))
             return
-        model = next((str(value) for key, value in element.items() if str(key).endswith("}dm")), "")
-        if diagram := self._package.embedded(model):
+        if diagram := self._package.embedded(_attribute(element, "dm")):
             for points in diagram.children(diagram.root):
                 for point in diagram.children(points):
                     for paragraph in diagram.finish(point).iter("{*}p"):
@@ -146,7 +160,7 @@ class Story:
                 blanks = (integer(part.value(part.leading(element, w.tcPr), w.gridSpan)) or 1) - 1
                 content, chars = [], 0
                 for item in self._content(element, level):
-                    if isinstance(item, Grid) or item.text or item.label:
+                    if item.chars or item.printed:
                         content.append(item)
                         chars += item.chars + CELL_OVERHEAD
                         check_block_size(chars, self._limits)
@@ -162,6 +176,11 @@ class Story:
                 chars += len(text)
                 check_block_size(chars, self._limits)
         return separator.join(texts)
+
+
+def _attribute(element: Element, name: str) -> str:
+    """In any namespace, because the strict vocabulary has its own."""
+    return next((str(value) for key, value in element.items() if str(key).endswith(f"}}{name}")), "")
 
 
 def _as_aside(item: Content) -> Content:

@@ -5,6 +5,7 @@ import re
 from chunkmill.readers.docx.items import Place
 
 TITLE_CHARS = 160
+TITLE_WORDS = 12
 RUN_IN_CHARS = 100
 
 # The divisions of contracts, statutes and reports, outermost first.
@@ -22,11 +23,11 @@ DIVISIONS = (
 RANKS = {word: rank for rank, words in enumerate(DIVISIONS) for word in words}
 
 _TYPED_NUMBER = re.compile(
-    rf"""\s{{0,20}}(?P<label>
-        (?P<word>(?i:{"|".join(RANKS)}))[ \t\xa0]?(?P<count>\d{{1,3}}(?:\.\d{{1,3}}){{0,3}}[A-Za-z]?
-            |(?<=\s)(?:[IVXL]{{1,7}}|[A-Z]))\.?
-        |(?P<digits>\d{{1,3}}(?:(?:\.\d{{1,3}}){{1,8}}\.?|[.)]|(?=\t)))
-        |(?P<item>\((?:\d{{1,3}}|[a-zA-Z]|[ivxl]{{2,7}})\)|[a-z]\)|(?:[a-zA-Z]|[IVX]{{2,5}})\.(?=\t)|[IVX]{{2,5}}\.)
+    r"""\s{0,20}(?P<label>
+        (?P<word>[^\W\d_]{4,10}+|§)[ \t\xa0]?(?P<count>\d{1,3}(?:\.\d{1,3}){0,3}[A-Za-z]?
+            |(?<=\s)(?:[IVXL]{1,7}|[A-Z]))\.?
+        |(?P<digits>\d{1,3}(?:(?:\.\d{1,3}){1,8}\.?|[.)]|(?=\t)))
+        |(?P<item>\((?:\d{1,3}|[a-zA-Z]|[ivxl]{2,7})\)|[a-z]\)|(?:[a-zA-Z]|[IVX]{2,5})\.(?=\t)|[IVX]{2,5}\.)
     )(?P<gap>[ \t\xa0\n]+|$|(?=:))""",
     re.VERBOSE,
 )
@@ -39,7 +40,7 @@ _OPENERS = " \t\n\xa0[(\"'“‘"
 def typed_number(text: str) -> tuple[str, int, Place] | None:
     """The number that the author typed at the start: its label, where the words begin, and its place."""
     found = _TYPED_NUMBER.match(text)
-    if found is None:
+    if found is None or (found["word"] and found["word"].lower() not in RANKS):
         return None
     follows = text[found.end() : found.end() + 1]
     # "3.5 million people" and "Section 2 applies" open sentences.
@@ -57,20 +58,32 @@ def reads_as_title(text: str) -> bool:
     """Short, and neither a sentence nor a piece of one. `Governing Law.` is a title despite its stop."""
     if len(text) > TITLE_CHARS:
         return False
-    text = _NOTE_MARK.sub("", text).rstrip(_CLOSERS).lstrip(_OPENERS)
+    if "[^" in text:
+        text = _NOTE_MARK.sub("", text)
+    text = text.rstrip(_CLOSERS).lstrip(_OPENERS)
     words = text.split()
     if not has_words(text) or words[0].islower() or words[-1] in ("and", "or") or text[-1] in ";,；，。":
         return False
     if text[-1] not in ".:":
         return True
+    if not 3 < len(words) <= TITLE_WORDS:
+        return len(words) <= 3
     long_words = [word for word in words if len(word) > 4]
-    return len(words) <= 3 or (
-        len(words) <= 12 and not any(map(str.islower, long_words)) and len(long_words) > 1
-    )
+    return len(long_words) > 1 and not any(map(str.islower, long_words))
+
+
+def is_plain_sentence(text: str) -> bool:
+    """A quick test that rules out a title, a typed number and a page number. It may miss a sentence."""
+    if text[-1:] != ".":
+        return False
+    opening = text[:20].partition(" ")[0]
+    if not opening.isalpha() or opening.lower() in RANKS:
+        return False
+    return len(text) > TITLE_CHARS or text.count(" ") > TITLE_WORDS or not reads_as_title(text)
 
 
 def has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
+    return text[:1].isalnum() or any(map(str.isalnum, text))
 
 
 def ends_in_page_number(text: str) -> bool:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from typing import TypeGuard
 
 from chunkmill.model.blocks import Block
 from chunkmill.model.limits import Limits
 from chunkmill.readers.docx.headings import Census
-from chunkmill.readers.docx.items import Grid, Item, Note, Paragraph, Place, Role
+from chunkmill.readers.docx.items import Grid, Item, Note, Paragraph, Place, Prose, Role
 from chunkmill.readers.docx.nesting import Nesting
 from chunkmill.readers.docx.wording import has_words, reads_as_title
 from chunkmill.readers.rendition import Rendition, check_block_size
 
+LONGEST_SEPARATOR = 80
 CAPTION_WORDS = 4
 MOST_CAPTIONS = 4
 
@@ -30,52 +31,71 @@ class Writer:
         """Headings, held until it is known what follows them."""
         self._list_levels: list[int] = []
         self._in_list = self._in_quote = False
+        self._code: list[Paragraph] = []
+        self._code_chars = 0
 
     def write(self, items: Iterable[Item]) -> Iterator[list[Block]]:
-        for is_code, group in groupby(items, self._may_be_code):
-            for item in self._unless_code(group) if is_code else group:
+        out = self._out
+        for item in items:
+            if self._may_be_code(item):
+                self._hold_as_code(item)
+            else:
+                self._release_code()
                 self._write(item)
-                if self._out.full:
-                    yield self._out.take()
+            if out.full:
+                yield out.take()
+        self._release_code()
         self._release()
         if batch := self._out.take():
             yield batch
 
-    def _may_be_code(self, item: Item) -> bool:
+    def _may_be_code(self, item: Item) -> TypeGuard[Paragraph]:
+        """An empty paragraph, whatever its font, goes with the one before."""
         if not isinstance(item, Paragraph):
             return False
-        role = item.family.role
-        if role is Role.CODE:
-            return True
-        is_plain = role is Role.NONE and not item.family.place and not item.family.outline
-        return item.monospaced and is_plain and not self._census.typewritten
+        if not (item.text or item.label):
+            return bool(self._code)
+        family = item.family
+        by_font = item.monospaced and family.role is Role.NONE and not (family.place or family.outline)
+        return family.role is Role.CODE or (by_font and not self._census.typewritten)
 
-    def _unless_code(self, group: Iterable[Item]) -> Iterator[Item]:
-        """Write the paragraphs as one code block, or give them back if they are monospaced prose."""
-        paragraphs, chars = [], 0
-        for item in group:
-            if isinstance(item, Paragraph):
-                paragraphs.append(item)
-                chars += len(item.text) + 1
-                check_block_size(chars, self._limits)
+    def _hold_as_code(self, paragraph: Paragraph) -> None:
+        self._code.append(paragraph)
+        self._code_chars += len(paragraph.text) + 1
+        check_block_size(self._code_chars, self._limits)
+
+    def _release_code(self) -> None:
+        """Write one code block, or the paragraphs if they are only prose in a monospaced font."""
+        if not self._code:
+            return
+        paragraphs, self._code, self._code_chars = self._code, [], 0
         text = "\n".join(paragraph.printed for paragraph in paragraphs)
         if any(paragraph.family.role is Role.CODE for paragraph in paragraphs) or _PROGRAM_TEXT.search(text):
             self._release()
             self._out.code(text)
             self._in_list = self._in_quote = False
         else:
-            yield from paragraphs
+            for paragraph in paragraphs:
+                self._write(paragraph)
 
     def _write(self, item: Item) -> None:
+        if isinstance(item, Paragraph):
+            if item.text.strip() or (item.label and _is_worth_a_line(item.family.place)):
+                self._paragraph(item)
+            return
+        if self._waiting:
+            self._release()
         if isinstance(item, Note):
-            self._release()
             self._out.footnote(item.text, label=item.label)
+            return
+        self._in_list = self._in_quote = False
+        if isinstance(item, Prose):
+            for text in item.texts:
+                self._out.paragraph(text)
         elif isinstance(item, Grid):
-            self._release()
             self._out.table(item.rows)
-            self._in_list = self._in_quote = False
-        elif item.text.strip() or (item.label and item.family.place and _is_worth_a_line(item.family.place)):
-            self._paragraph(item)
+        else:
+            self._out.copy(item.block)
 
     def _paragraph(self, paragraph: Paragraph) -> None:
         if self._waiting and _completes(self._waiting[-1], paragraph):
@@ -123,16 +143,16 @@ class Writer:
             self._out.list_item(text, label=paragraph.label, depth=len(levels), continues=self._in_list)
         elif is_quote:
             self._out.quote(text, continues=self._in_quote)
-        elif len(text) < 80 and _SEPARATOR.fullmatch(text.strip()):
+        elif len(text) <= LONGEST_SEPARATOR and _SEPARATOR.fullmatch(text.strip()):
             self._out.separator()
         else:
             self._out.paragraph(text)
         self._in_list, self._in_quote = place is not None, is_quote
 
 
-def _is_worth_a_line(place: Place) -> bool:
+def _is_worth_a_line(place: Place | None) -> bool:
     """An empty paragraph uses up its automatic number, but a bare `3.` is not worth a block."""
-    return bool(place.designation) or not place.series
+    return place is not None and (bool(place.designation) or not place.series)
 
 
 def _is_rule(paragraph: Paragraph) -> bool:
