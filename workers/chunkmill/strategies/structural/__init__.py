@@ -18,7 +18,7 @@ from chunkmill.strategies.structural.checks import budgeted_tokens, checked
 from chunkmill.strategies.structural.contexts import Contexts
 from chunkmill.strategies.structural.drafts import drafts
 from chunkmill.strategies.structural.enriching import enriched, table_of
-from chunkmill.strategies.structural.feeding import feed
+from chunkmill.strategies.structural.feeding import Feeder
 from chunkmill.strategies.structural.packing import Packer
 from chunkmill.strategies.structural.pieces import Pieces
 from chunkmill.strategies.structural.record import StructuralRecord
@@ -48,7 +48,7 @@ class Structural(Strategy[StructuralOptions]):
         sizes, ruler = self.options.sizes, self._ruler
         contexts = Contexts(sizes, ruler)
         pieces = Pieces()
-        arrivals = feed(document.batches(), pieces, sizes, ruler, contexts)
+        arrivals = Feeder(pieces, sizes, ruler, contexts).feed(document.batches())
         return drafts(Packer(pieces, sizes, ruler, contexts).pack(arrivals), pieces, sizes, ruler)
 
     def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:

@@ -40,6 +40,9 @@ def _ends_of(pattern: str) -> Callable[[str], Iterator[int]]:
     return lambda text: map(re.Match.end, finditer(text))
 
 
+_FENCES = ("```", "~~~")
+_CLUSTER_RUN_CHARS = 1024
+
 # Cuts fall after a newline or before a space wherever they can, because token counts add up across those.
 _BLANK_LINES = r"(?:[^\S\n]*+\n)"
 _lines = _ends_of(rf"\n{_BLANK_LINES}*+")
@@ -60,16 +63,17 @@ def _fenced_lines(text: str) -> list[int]:
     return starts[text.lstrip().startswith(_FENCES) : len(starts) - text.rstrip().endswith(_FENCES)]
 
 
-_FENCES = ("```", "~~~")
-
-
 def _clusters(longest: int) -> Callable[[str], Iterator[int]]:
     """Runs of what a reader sees as characters, so that no accent or emoji sequence is torn."""
 
     def find(text: str) -> Iterator[int]:
         import regex
 
-        return (run.end() for run in regex.finditer(rf"\X{{1,{longest}}}", text))
+        match, at = regex.compile(rf"\X{{1,{longest}}}").match, 0
+        # In slices, because among flags the pattern looks back to the start of the text each time.
+        while run := match(text[at : at + _CLUSTER_RUN_CHARS]):
+            at += run.end()
+            yield at
 
     return find
 

@@ -14,7 +14,7 @@ from chunkmill.text.budgets import Ruler
 from chunkmill.text.tables import table_layout
 
 # Trimming a text can change its count. Within this many tokens of the budget, it is counted as it will stand.
-MARGIN = 16
+_MARGIN = 16
 _COUNTED_AT_ONCE = 512
 _HEADER_CHARS = 4096
 _AFTER_HEADING = Boundary.AFTER_HEADING
@@ -37,6 +37,10 @@ class Divider:
         self._min, self._overlap = sizes.min_tokens, sizes.overlap_tokens
         self._ruler, self._contexts = ruler, contexts
 
+    def small(self, room: int) -> int:
+        """A size up to which nothing needs dividing."""
+        return min(room - max(self._min, _MARGIN), self._overlap or room)
+
     def parts(self, block: Block, tokens: int, boundary: int, path: Path, lead: Lead) -> Iterator[Part]:
         part = Part(block.kind, block.text, block.start, block.line, form=block.form)
         part.tokens, part.boundary, part.adds_up = tokens, boundary, opens_with_words(block.text)
@@ -55,7 +59,7 @@ class Divider:
         if part.text.isspace():
             yield part
         elif rules and self._must_divide(part, rules[0], lead, context):
-            small = min(context.room - max(self._min, MARGIN), self._overlap or context.room)
+            small = self.small(context.room)
             for smaller in self._split(part, rules[0]):
                 if smaller.tokens + lead.tokens <= small:
                     yield smaller
@@ -78,10 +82,10 @@ class Divider:
 
     def _fits(self, part: Part, lead: Lead, context: Context) -> bool:
         spare = context.room - part.tokens - lead.tokens
-        if spare >= MARGIN:
+        if spare >= _MARGIN:
             return True
         body = part.text[0 if lead.text else part.margin() :].rstrip()
-        if spare < -MARGIN and len(part.text) - len(body) < MARGIN // 4:
+        if spare < -_MARGIN and len(part.text) - len(body) < _MARGIN // 4:
             return False
         return self._ruler.count(context.prefix + lead.text + body) <= self._contexts.none.room
 
