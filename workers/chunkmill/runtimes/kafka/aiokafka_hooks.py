@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.types import (
@@ -83,9 +84,14 @@ def assignment_of(consumer: AIOKafkaConsumer) -> object:
 
 async def discard_producer(producer: AIOKafkaProducer) -> None:
     """`stop` alone would first send what is queued, and wait for ever if no broker takes it."""
-    producer._message_accumulator.fail_all(errors.ProducerClosed())
-    await _end(producer._sender.sender_task)
     producer._closed = True
+    accumulator, transactions = producer._message_accumulator, producer._txn_manager
+    await _end(producer._sender.sender_task)
+    # The caller has been told of the failure once. asyncio would log each other future that holds it.
+    for batch in chain(accumulator._pending_batches, *accumulator._batches.values()):
+        _drop(batch.future)
+        _drop(batch._drain_waiter)
+    _drop(transactions._transaction_waiter)
     await close_client(producer.client)
 
 
@@ -118,5 +124,9 @@ async def _end(task: asyncio.Future[Any] | None) -> None:
     while task and not task.done():
         task.cancel()
         await asyncio.wait([task], timeout=0.02)
-    if task and not task.cancelled():
-        task.exception()
+    _drop(task)
+
+
+def _drop(future: asyncio.Future[Any] | None) -> None:
+    if future and not future.cancel() and not future.cancelled():
+        future.exception()

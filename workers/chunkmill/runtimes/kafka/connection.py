@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from aiokafka import AIOKafkaClient, errors
 from aiokafka.conn import create_conn
+from aiokafka.protocol.metadata import MetadataRequest
 
 from chunkmill.model.errors import SettingsError
 from chunkmill.settings import Settings
@@ -58,13 +59,28 @@ class Connection:
         """The start-up check. The clients would only say that they cannot bootstrap, and not why."""
         reasons = []
         for address, (host, port) in zip(self.addresses, self.servers, strict=True):
-            try:
-                async with asyncio.timeout(min(self.patience, GREETING_SECONDS)):
-                    (await create_conn(host, port, client_id="chunkmill", **self.security)).close()
+            reason = await self._why_not(host, port)
+            if not reason:
                 return
-            except (errors.KafkaError, OSError, UnicodeError) as error:
-                reasons.append(f"cannot use the Kafka broker at {address}: {self._explain(error)}")
+            reasons.append(f"cannot use the Kafka broker at {address}: {reason}")
         raise SettingsError("\n".join(reasons))
+
+    async def _why_not(self, host: str, port: int) -> str | None:
+        link = None
+        try:
+            async with asyncio.timeout(min(self.patience, GREETING_SECONDS)):
+                link = await create_conn(host, port, client_id="chunkmill", **self.security)
+                await link.send(MetadataRequest([]))
+        except (errors.KafkaError, OSError, UnicodeError) as error:
+            # A broker that lacks a sign-in, or dislikes a token, says nothing until the first real request.
+            if link and not isinstance(error, TimeoutError):
+                sasl = self.tuning.sasl
+                return f"it refused the {sasl} credentials" if sasl else "it wants a sign-in; see kafka.sasl"
+            return self._explain(error)
+        finally:
+            if link:
+                link.close()
+        return None
 
     async def check_advertised(self, client: AIOKafkaClient) -> None:
         """A broker in a container often gives out an address that only works inside it."""
@@ -90,7 +106,7 @@ class Connection:
         if isinstance(error, ssl.SSLError | ConnectionResetError | errors.KafkaConnectionError):
             return "it closed the connection; check kafka.tls and whether it needs a client certificate"
         if isinstance(error, TimeoutError):
-            return "it did not answer"
+            return "it did not answer in time"
         return "nothing is listening there" if isinstance(error, ConnectionRefusedError) else str(error)
 
 

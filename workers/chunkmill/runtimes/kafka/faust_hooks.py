@@ -5,6 +5,7 @@ for each batch, and never to seek, commit, produce, listen on a port or create a
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -26,11 +27,15 @@ from chunkmill.runtimes.kafka.feeds import Batch, Feeds
 
 POLL_MS = 1000
 
+# A subclass would log under this module's name, as though the lines were ours.
+_FAUST_LOGGER = logging.getLogger("faust")
+
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
     """It has a loop of its own, so heartbeats go on however busy the workers are."""
 
     app: "StageApp"
+    logger = _FAUST_LOGGER
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,6 +96,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
 class _Consumer(driver.Consumer):
     app: "StageApp"
+    logger = _FAUST_LOGGER
     _thread: _ConsumerThread
 
     def _new_consumer_thread(self) -> _ConsumerThread:
@@ -158,6 +164,8 @@ class _Transport(driver.Transport):
 
 
 class _NoTables(TableManager):
+    logger = _FAUST_LOGGER
+
     async def on_start(self) -> None:
         """Faust would first sleep for a second, in case tables are still being declared."""
         await self._update_channels()
@@ -172,6 +180,7 @@ class _ConsumerOnly(BootStrategy):
 
 class StageApp(faust.App):
     BootStrategy = _ConsumerOnly
+    logger = _FAUST_LOGGER
 
     def __init__(self, connection: Connection, stage: str) -> None:
         self.connection, self.stage, self.feeds = connection, stage, Feeds()

@@ -6,7 +6,6 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 
 from aiokafka import AIOKafkaClient
 
-from chunkmill.model.errors import PassingFault, SettingsError
 from chunkmill.model.log import Announcer, Backlog, Extent, Group, Subscription, Writer
 from chunkmill.model.messages import Message, Record
 from chunkmill.runtimes.kafka import reading, writing
@@ -28,13 +27,8 @@ async def open_kafka(settings: Settings, *, create: bool, bucket: str | None) ->
     await connection.greet()
     client = AIOKafkaClient(**connection.options())
     try:
-        try:
-            async with attempt("connect", connection.patience):
-                await client.bootstrap()
-        except PassingFault:
-            raise SettingsError(
-                f"Kafka at {', '.join(connection.addresses)} answers but will not talk; see kafka.sasl"
-            ) from None
+        async with attempt("connect", connection.patience):
+            await client.bootstrap()
         await connection.check_advertised(client)
         cluster = Cluster(connection, client)
         yield Kafka(cluster, await Layout(cluster, settings).prepare(create=create, bucket=bucket))

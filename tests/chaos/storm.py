@@ -1,0 +1,188 @@
+"""The fault test: documents change while workers and brokers fail, and then the topics are checked."""
+
+import asyncio
+import random
+import time
+from collections import Counter, defaultdict
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from chunkmill.model.errors import ChunkmillError
+from chunkmill.runtimes import open_runtime
+from chunkmill.settings import Settings
+from tests.chaos import checker
+from tests.chaos.author import Author
+from tests.chaos.fleet import Fleet
+from tests.chaos.witnesses import OUTPUTS, RUNS, SOURCES, STATUS, witness_of
+from tests.support import brokers
+from tests.support.pipeline import records_in
+
+PARTITIONS = 4
+MOST_WORKERS = 3
+STAGES = tuple(OUTPUTS)
+
+# Dealt in this order, then shuffled, so that even a short storm has every kind.
+KAFKA_FAULTS = ("kill", "freeze", "broker", "add", "remove", "kill", "kill", "freeze", "kill", "kill")
+EMBEDDED_FAULTS = ("kill", "freeze", "add", "remove", *["kill"] * 9)
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    documents: int
+    faults: int
+    brokers: int
+    """0 is the embedded runtime."""
+    workers: int = 2
+    patience: float = 600
+    """How long the pipeline may show no progress."""
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list
+    faults: Counter
+    runs: int
+    chunks: int
+    aborted: int
+    seconds: float
+
+    def __str__(self):
+        faults = ", ".join(f"{count} {kind}" for kind, count in sorted(self.faults.items()))
+        return (
+            f"{self.faults.total()} faults ({faults}); {self.runs:,} runs of {self.chunks:,} chunks; "
+            f"{self.aborted:,} aborted records; {self.seconds:.0f} s; {len(self.findings)} findings"
+        )
+
+
+class Storm:
+    def __init__(self, plan, folder, cluster, say):
+        self._plan, self._cluster, self._say = plan, cluster, say
+        self._random = random.Random(plan.seed)
+        (bucket := folder / "bucket").mkdir()
+        self._settings = Settings(
+            bucket=str(bucket.resolve()),
+            state=folder / "state",
+            broker=cluster and cluster.address,
+            partitions=PARTITIONS,
+        )
+        self._author = Author(bucket, plan.seed)
+        self._fleet = Fleet(self._settings, folder / "logs")
+        self._witness = witness_of(self._settings)
+
+    def run(self):
+        plan, began = self._plan, time.monotonic()
+        asyncio.run(self._create_log())
+        faults = list(islice(cycle(KAFKA_FAULTS if self._cluster else EMBEDDED_FAULTS), plan.faults))
+        self._random.shuffle(faults)
+        with closing(self._fleet):
+            for stage in STAGES * plan.workers:
+                self._fleet.add(stage)
+            for number, fault in enumerate(faults):
+                stage = self._random.choice(STAGES)
+                share = len(range(number, plan.documents, plan.faults))
+                self._strike_at_work(stage, fault, share)
+                self._say(f"{time.monotonic() - began:4.0f} s  fault {number + 1}: {fault} {stage}")
+            truth = self._author.truth()
+            self._wait(self._fleet.tend)
+            self._wait_for_the_end(truth)
+            self._fleet.remove_all()
+            self._wait(self._fleet.tend)
+        evidence = self._witness.evidence()
+        found = [
+            *checker.findings(evidence, truth),
+            *checker.reader_findings(evidence, asyncio.run(self._offsets_read())),
+            *self._fleet.findings,
+            *(f"traceback: in {name}" for name in self._fleet.tracebacks()),
+        ]
+        runs = checker.all_runs(evidence, RUNS[-1])
+        chunks, aborted = sum(len(run.chunks) for run in runs), sum(map(len, evidence.aborted.values()))
+        return Report(found, Counter(faults), len(runs), chunks, aborted, time.monotonic() - began)
+
+    def _strike_at_work(self, stage, fault, documents):
+        """Wait until the stage is writing, so that the fault finds work in flight."""
+        before = self._wait(lambda: (size := self._witness.size(OUTPUTS[stage])) is not None and [size])
+        self._author.wave(documents, changed=documents // 3, large=1)
+        if not self._wait(lambda: [self._witness.size(OUTPUTS[stage]) or 0] > before, pause=0.01):
+            raise AssertionError(f"stuck: {stage} wrote nothing for {self._plan.patience} s")
+        fleet, choice = self._fleet, self._random.random()
+        if fault == "broker":
+            self._crash_broker(self._cluster.nodes[int(choice * len(self._cluster.nodes))])
+            return
+        self._wait(lambda: fleet.working(stage))
+        workers = fleet.working(stage)
+        victim = workers[int(choice * len(workers))]
+        if fault == "kill":
+            fleet.kill(victim)
+        elif fault == "freeze":
+            # Mostly for longer than a session, so that it wakes as a zombie.
+            fleet.freeze(victim, 4 + choice * 1000 % 12)
+        elif fault == "remove" or len(workers) == MOST_WORKERS:
+            fleet.remove(victim)
+        if (
+            fault == "add"
+            or not fleet.working(stage)
+            or (fault == "kill" and len(workers) <= self._plan.workers)
+        ):
+            fleet.add(stage)
+
+    def _crash_broker(self, node):
+        # Losing two of three at once is beyond the promise, so the last victim must be back first.
+        self._revive_brokers()
+        node.stop()
+        if len(self._cluster.nodes) == 1:
+            node.start()
+
+    def _revive_brokers(self):
+        """One of three stays down for a few faults, while the others lead its partitions."""
+        for node in self._cluster.nodes if self._cluster else ():
+            if not node.running:
+                node.start()
+            node.wait_until_listening()
+
+    def _wait(self, condition, pause=0.1):
+        deadline = time.monotonic() + self._plan.patience
+        while not (value := condition()) and time.monotonic() < deadline:
+            self._fleet.tend()
+            time.sleep(pause)
+        return value
+
+    def _wait_for_the_end(self, truth):
+        """If it never comes, the checker says what is missing."""
+        self._revive_brokers()
+        self._wait(lambda: asyncio.run(self._finished(truth)), pause=1)
+
+    async def _finished(self, truth):
+        with suppress(ChunkmillError):
+            async with open_runtime(self._settings) as log:
+                for stage, topic in SOURCES.items():
+                    if any(backlog.events for backlog in await log.backlog(f"stage.{stage}", topic)):
+                        return False
+                statuses = {
+                    record.key: record.value and record.event() for record in await records_in(log, STATUS)
+                }
+                named = {"removed": "deleted", "failed": "bad"}
+                found = {key: named.get(s.state, s.version) for key, s in statuses.items() if s}
+                return all(found.get(name, "deleted") == final for name, final in truth.final.items())
+
+    async def _create_log(self):
+        async with open_runtime(self._settings, create=True, bucket=self._settings.bucket):
+            pass
+
+    async def _offsets_read(self):
+        offsets = defaultdict(list)
+        async with open_runtime(self._settings) as log:
+            for topic in RUNS:
+                async for batch in log.read(topic):
+                    offsets[topic, batch[0].partition] += [record.offset for record in batch]
+        return offsets
+
+
+def storm(plan, folder, say=print):
+    """On brokers of its own, since it kills them."""
+    with ExitStack() as stack:
+        cluster = (
+            stack.enter_context(brokers.from_jars(folder / "kafka", plan.brokers)) if plan.brokers else None
+        )
+        return Storm(plan, folder, cluster, say).run()
