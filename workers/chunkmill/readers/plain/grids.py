@@ -23,7 +23,7 @@ def grid_rows(lines: list[str], text: str) -> Iterator[int]:
             continue
         if run:
             adjacent = index == run[-1] + 1 or (index == run[-1] + 2 and is_rule(lines[index - 1]))
-            if not (adjacent and _line_up(lines[run[-1]], line)):
+            if not (adjacent and line_up(lines[run[-1]], line)):
                 if len(run) >= FEWEST_ROWS and not _is_prose(lines, run):
                     yield from run
                 run = []
@@ -32,11 +32,11 @@ def grid_rows(lines: list[str], text: str) -> Iterator[int]:
         yield from run
 
 
-def _line_up(above: str, line: str) -> bool:
+def line_up(above: str, line: str) -> bool:
     """They have as many bars or tabs, or each cell starts or ends in the same column."""
     if "\t" in line:
         return line.count("\t") == above.count("\t")
-    if " | " in line or line[0] == "|":
+    if " | " in line or line.startswith("|"):
         return line.count("|") == above.count("|")
     upper, lower = _later_cell(above), _later_cell(line)
     if not upper:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from chunkmill.readers.plain.grids import line_up
 from chunkmill.readers.plain.marks import LABEL, ends_sentence, is_page_break, opening
 from chunkmill.readers.plain.paragraphs import PROSE_LINE, is_short
 from chunkmill.readers.plain.titles import LONGEST_TITLE, is_capitalised, is_phrase, is_title
@@ -22,6 +23,7 @@ class Heading:
     """Its markup states its level. The level of any other heading counts from the last explicit one."""
 
 
+_LONGEST_WITH_STOP = 70
 _UNDERLINE_LEVELS = {"=": 1, "*": 1, "#": 1, "-": 2, "~": 3, "^": 4}
 _is_underline = re.compile(r"([=*#~^-])\1{2,}+").fullmatch
 _FENCED = re.compile(
@@ -61,6 +63,8 @@ def find_heading(window: Window, start: int, *, unmarked: bool) -> Heading | Non
     line, below = window.lines[start], window.lines[start + 1]
     if len(line) > LONGEST_TITLE or (below[:1].islower() and line[0] not in "#=" and not opening(below)):
         return None
+    if line[-1] in ",;" or (line[-1] == "." and len(line) > _LONGEST_WITH_STOP):
+        return None
     for rule in _MARKED:
         if heading := rule(window, start):
             return heading
@@ -78,6 +82,8 @@ def find_heading_above_table(window: Window, start: int, *, opens_page: bool) ->
     if division := _DIVISION.fullmatch(line):
         return _division_heading(division, line, start + 1)
     if not is_title(line) or _is_excluded(line) or line[0].isdigit() or is_rule(lines[below]):
+        return None
+    if line_up(line, lines[below]):
         return None
     # In a table with each cell a paragraph, every name stands alone.
     stands_alone = below > start + 1 and bool(lines[below + 1]) and "   " not in line

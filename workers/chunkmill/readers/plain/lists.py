@@ -1,6 +1,5 @@
 """Which marks open list items, and how the items nest."""
 
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 _ROMAN = frozenset("ivx")
 
 
@@ -10,15 +9,13 @@ class OpenLists:
     def __init__(self) -> None:
         self._styles: list[str] = []
         self._last_letter = ""
+        self.depth = 0
         self.margin = 0
         """The indentation of the last item."""
 
-    @property
-    def depth(self) -> int:
-        return len(self._styles)
-
     def close(self) -> None:
         self._styles.clear()
+        self.depth = 0
 
     def accepts(self, mark: str, words: str, *, introduced: bool) -> bool:
         """False for an initial (`J. Smith`) or a decimal (`3.5 million`) at the start of a paragraph."""
@@ -34,8 +31,8 @@ class OpenLists:
         if style in self._styles:
             del self._styles[self._styles.index(style) :]
         self._styles.append(style)
-        self.margin = indent
-        return len(self._styles)
+        self.depth, self.margin = len(self._styles), indent
+        return self.depth
 
     def _style(self, mark: str, indent: int) -> str:
         if len(mark) == 1:
@@ -46,7 +43,7 @@ class OpenLists:
             )
         letters = mark.strip("().")
         if not letters.isalpha():
-            return mark.rstrip(".").translate(_NO_DIGITS) + "1"
+            return mark.replace(letters, "1") if mark[-1] == ")" else "1" + ".1" * letters.count(".")
         if set(letters.lower()) <= _ROMAN and not self._follows(letters):
             return mark.replace(letters, "i" if letters.islower() else "I")
         self._last_letter = letters

@@ -24,7 +24,7 @@ opening = re.compile(
     # Failing at once on an ordinary word halves the cost of the commonest case.
     r"(?![^\W\d]{2}(?!ge |[IVXivx]{0,4}[.)]))(?:"
     rf"(?P<page>{_PAGE_BREAK})$|(?P<separator>{_SEPARATOR})$|(?P<quote>>)|(?P<note>{_NOTE})"
-    rf"|(?P<bullet>{_BULLET})|(?P<dash>{_DASH})(?=\s+[^\s*])|(?P<label>{LABEL})(?=\s+\S))"
+    rf"|(?P<bullet>{_BULLET}|o$)|(?P<dash>{_DASH})(?=\s+[^\s*])|(?P<label>{LABEL})(?=\s+\S))"
 ).match
 """Matches the mark that opens a line. The match's `lastgroup` says which kind it is."""
 
@@ -32,7 +32,7 @@ is_separator = re.compile(_SEPARATOR).fullmatch
 is_page_break = re.compile(_PAGE_BREAK).fullmatch
 has_clock_time = re.compile(r":\d\d:\d\d").search
 """The sign of a line in a log."""
-is_table_note = re.compile(r"(?:Notes?|Sources?):|\(\w\)\s|\*").match
+is_table_note = re.compile(r"(?:Notes?|Sources?):|\(\w\)(?:\s|$)|\*").match
 
 _CLOSERS = "\"'”’»)]*†」』）"
 _SENTENCE_ENDS = frozenset(".?!:…。！？：؟।")

@@ -3,7 +3,7 @@
 import re
 
 from chunkmill.readers.plain.marks import ends_sentence, opening
-from chunkmill.readers.plain.titles import SMALL_WORDS, is_title
+from chunkmill.readers.plain.titles import LONGEST_TITLE, SMALL_WORDS, is_title
 from chunkmill.readers.plain.window import Window
 
 WIDEST_WRAP = 180
@@ -17,6 +17,7 @@ FULL = 0.92
 
 # Tools that clean up text turn a dash at the start of a line into a bullet.
 _DASHES = "-–—• "
+_WRAPPED_LINE = 60
 _LONGEST_WORD = 15
 _SPACED_PARAGRAPH_LINES = 25
 _ends_clause = re.compile(r"[;,](?: and| or)?$").search
@@ -44,10 +45,18 @@ def paragraph_end(window: Window, start: int, stop: int, *, spaced: bool, item: 
         if item or not line[0].islower() or last[-1] in ".:;":
             if (mark := opening(line)) and _is_real_mark(mark, lines, start, index, stop, item):
                 return index
-            if _opens_unmarked(window, start, index, stop, spaced):
+            is_mid_sentence = last[-1].islower() and len(last) > _WRAPPED_LINE
+            if not is_mid_sentence and _opens_unmarked(window, start, index, stop, spaced):
                 return index
         last = line
     return stop
+
+
+def opens_prose(line: str, below: str) -> bool:
+    """It begins with an ordinary word, and is too long to be a heading or wraps in mid-sentence."""
+    if len(line) < PROSE_LINE or not line[0].isupper() or not line[1].islower():
+        return False
+    return len(line) > LONGEST_TITLE or (below[:2].isalpha() and below[0].islower())
 
 
 def runs_on(last: str, line: str, *, over_page: bool) -> bool:
@@ -89,8 +98,8 @@ def _is_real_mark(
     """A dash or a number may also begin a line because the sentence happened to wrap there."""
     last, line = lines[index - 1], lines[index]
     if mark.lastgroup not in ("dash", "label") and not is_wrapped_dash(last, line):
-        # A lone asterisk inside a sentence is a raised footnote mark on a line of its own.
-        return line != "*"
+        # A lone mark inside a sentence is a raised one, which was set on a line of its own.
+        return line not in ("*", "o")
     if not last or mark[0] == "*" or ends_sentence(last):
         return True
     if item and (_ends_clause(last) or _shape(mark) == _shape(opening(lines[start]))):
@@ -111,7 +120,7 @@ def _opens_unmarked(window: Window, start: int, index: int, stop: int, spaced: b
     last, line = lines[index - 1], lines[index]
     if line[0].islower() or not last:
         return False
-    if not ends_sentence(last):
+    if last[-1] != "." and not ends_sentence(last):
         # Only a heading can follow a short line with no full stop, and not as one more name in a list.
         below = lines[window.next_filled(index + 1)] if len(last) < 2 * PROSE_LINE else ""
         return (
@@ -120,7 +129,7 @@ def _opens_unmarked(window: Window, start: int, index: int, stop: int, spaced: b
             and (line.isupper() or not is_title(last))
         )
     if not spaced or "" not in lines[index : min(index + _SPACED_PARAGRAPH_LINES, window.count)]:
-        if is_short(lines, index - 1, len(line)) or is_short(
+        if len(last) + _LONGEST_WORD < FULL * len(line) or is_short(
             lines, index - 1, _width(lines, start, index, stop)
         ):
             return True

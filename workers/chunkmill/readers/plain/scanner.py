@@ -8,9 +8,17 @@ from chunkmill.model.limits import Limits
 from chunkmill.readers.plain.headings import Heading, find_heading, find_heading_above_table
 from chunkmill.readers.plain.lists import OpenLists
 from chunkmill.readers.plain.marks import ends_sentence, is_page_break, is_table_note, opening
-from chunkmill.readers.plain.paragraphs import MOST_LINES, PROSE_LINE, is_wrapped_dash, paragraph_end, runs_on
+from chunkmill.readers.plain.paragraphs import (
+    MOST_LINES,
+    PROSE_LINE,
+    is_wrapped_dash,
+    opens_prose,
+    paragraph_end,
+    runs_on,
+)
 from chunkmill.readers.plain.tables import find_tables
-from chunkmill.readers.plain.window import Window
+from chunkmill.readers.plain.titles import LONGEST_TITLE
+from chunkmill.readers.plain.window import Window, is_page_number
 from chunkmill.readers.rendition import check_block_size, check_depth
 from chunkmill.text.tables.plain.lines import UNITS, has_leader, trailing_figures
 
@@ -48,7 +56,7 @@ class Scanner:
         self._limits = limits
         self._offset = 0
         self._line = 1
-        self._window = Window("")
+        self._window = Window("", 0, 1)
         self._lists = OpenLists()
         self._previous: BlockKind | None = None
         self._interrupted: BlockKind | None = None
@@ -58,18 +66,19 @@ class Scanner:
         self._unfinished = False
         self._spaced = False
         self._note_due = False
+        self._is_paged = False
+        """Pages are numbered, so a lone number at the very end is the last page's."""
         self._outer_level = 0
         self._table_top = ""
 
     def scan(self, text: str, *, to_end: bool) -> list[Block]:
         """The blocks at the start of `text` that no later text can change, or with `to_end` all of them."""
-        window = self._window = Window(text)
+        window = self._window = Window(text, self._offset, self._line)
         window.tables = find_tables(window.lines, text)
         stops = iter([*window.tables, window.count])
         horizon = window.count if to_end else window.count - LOOK_AHEAD
-        blocks, most_chars = [], self._limits.block_chars
-        start = position = 0
-        stop = next(stops)
+        blocks: list[Block] = []
+        start, stop = 0, next(stops)
         while start < horizon:
             while stop <= start:
                 stop = next(stops)
@@ -77,17 +86,36 @@ class Scanner:
             end = window.next_filled(found.end)
             if end > horizon:
                 break
-            size = sum(map(len, window.raw[start:end])) + end - start
-            block = Block(found.kind, text[position : position + size], self._offset, self._line)
-            if size > most_chars:
-                check_block_size(len(block.text), self._limits)
-            self._keep(block, found, start, end)
-            blocks.append(block)
-            self._offset += size
-            self._line += end - start
-            position += size
-            start = end
+            blocks.append(window.block(found.kind, start, end))
+            self._keep(blocks[-1], found, start, end)
+            is_settled = not self._lists.depth and (found.kind is HEADING or self._last_prose[-1:] == ".")
+            start = self._add_ordinary(blocks, end, stop, horizon) if is_settled else end
+        if blocks:
+            self._offset, self._line = blocks[-1].end, self._line + start
+            if len(text) > self._limits.block_chars:
+                check_block_size(max(len(block.text) for block in blocks), self._limits)
         return blocks
+
+    def _add_ordinary(self, blocks: list[Block], start: int, stop: int, horizon: int) -> int:
+        """Most of a text is whole paragraphs of prose, one after another, which can skip the rules."""
+        window, lines = self._window, self._window.lines
+        while start < stop and opens_prose(lines[start], lines[start + 1]):
+            last = paragraph_end(window, start, stop, spaced=self._spaced)
+            end = last if lines[last] else window.next_filled(last)
+            if (
+                end > horizon
+                or end == window.count
+                or lines[last - 1][-1] != "."
+                or last - start == MOST_LINES
+            ):
+                break
+            blocks.append(window.block(PARAGRAPH, start, end))
+            self._previous = self._interrupted = PARAGRAPH
+            self._last_prose, self._unfinished = lines[last - 1], False
+            if end == last or not is_page_break(lines[end]):
+                self._spaced = end > last
+            start = end
+        return start
 
     def _recognise(self, start: int, stop: int) -> Found:
         """`stop` is where the next table starts."""
@@ -101,6 +129,8 @@ class Scanner:
             return found
         if self._interrupted is TABLE and is_table_note(line):
             return Found(FOOTNOTE, self._item_end(start, stop))
+        if self._is_paged and is_page_number(line) and window.next_filled(start + 1) == window.count:
+            return Found(PAGE_BREAK, start + 1)
         over_page = self._previous in _INTERRUPTIONS
         continues = self._unfinished or runs_on(self._last_prose, line, over_page=over_page)
         # After `Best regards,` comes a name.
@@ -128,20 +158,23 @@ class Scanner:
 
     def _item(self, mark: re.Match[str], start: int, stop: int) -> Found | None:
         line = mark.string
-        if self._previous is not LIST_ITEM and is_wrapped_dash(self._last_prose, line):
+        if (
+            mark.lastgroup != "label"
+            and self._previous is not LIST_ITEM
+            and is_wrapped_dash(self._last_prose, line)
+        ):
             return None
         end = self._item_end(start, stop)
-        if self._is_note(line, end):
+        if (line[0] == "*" or self._interrupted is TABLE) and self._is_note(line, end):
             return Found(FOOTNOTE, end)
         if mark.lastgroup == "label":
             introduced = self._last_prose.endswith(":") or self._previous is HEADING
             if not self._lists.accepts(mark[0], line[mark.end() :].lstrip(), introduced=introduced):
                 return None
             # The last of several short items is followed by prose just as a heading is.
-            in_short_list = self._previous is LIST_ITEM and not ends_sentence(self._last_prose)
-            if not (in_short_list and len(self._last_prose) < PROSE_LINE) and (
-                found := self._heading(start, stop)
-            ):
+            last = self._last_prose
+            in_short_list = self._previous is LIST_ITEM and len(last) < PROSE_LINE and not ends_sentence(last)
+            if len(line) <= LONGEST_TITLE and not in_short_list and (found := self._heading(start, stop)):
                 return found
         return Found(LIST_ITEM, end, self._lists.depth > 0, mark[0])
 
@@ -199,11 +232,15 @@ class Scanner:
         self._previous = kind
         if kind in _INTERRUPTIONS:
             self._note_due = self._note_due and kind is not FOOTNOTE
+            self._is_paged = self._is_paged or (
+                kind is PAGE_BREAK and bool(is_page_number(block.text.strip()))
+            )
             return
         self._interrupted = kind
         self._unfinished = found.end == end and (end == window.count or end - start == MOST_LINES)
         self._last_prose = window.lines[found.end - 1] if kind in _PROSE else ""
-        self._note_due = self._note_due or self._last_prose.endswith((".*", ".”*", '."*'))
+        if self._last_prose[-1:] == "*":
+            self._note_due = self._note_due or ends_sentence(self._last_prose)
         if end == found.end or not is_page_break(window.lines[end]):
             self._spaced = end > found.end
         if kind is LIST_ITEM:

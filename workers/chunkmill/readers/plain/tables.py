@@ -18,6 +18,7 @@ from chunkmill.text.tables.plain.lines import (
     is_figure,
     is_remark,
     is_rule,
+    is_year,
     names_columns,
     trailing_figures,
 )
@@ -53,12 +54,27 @@ def _figure_rows(lines: list[str]) -> dict[int, int]:
         if line and (line[-1] in _ROW_ENDS or (line[-1] == "." and has_long_leader(line)))
     ]
     weights = {index: _weight(lines[index]) for index in candidates}
-    # A line of prose may happen to end in a number, and then its sentence goes on below.
-    return {
-        index: weight
-        for index, weight in weights.items()
-        if weight > POSSIBLE or (weight and (weights.get(index + 1) or not lines[index + 1][:1].islower()))
-    }
+    rows: dict[int, int] = {}
+    for index, weight in weights.items():
+        if weight > POSSIBLE:
+            rows[index] = weight
+        # A line of prose may happen to end in a number, and then its sentence goes on below.
+        elif (weights.get(index + 1) or not lines[index + 1][:1].islower()) and (
+            weight or _is_long_total(lines, index, rows)
+        ):
+            rows[index] = POSSIBLE
+    return rows
+
+
+def _is_long_total(lines: list[str], index: int, rows: dict[int, int]) -> bool:
+    """Directly under a row, a long label with one figure is a row too."""
+    line = lines[index]
+    if index - 1 not in rows and not (index - 2 in rows and is_rule(lines[index - 1])):
+        return False
+    is_plain = (
+        len(line) < 2 * PROSE_LINE and line[0].isupper() and not names_columns(line) and ":" not in line
+    )
+    return is_plain and not is_year(line[-4:]) and trailing_figures(line) == 1
 
 
 def _weight(line: str) -> int:
@@ -69,6 +85,14 @@ def _weight(line: str) -> int:
             return POSSIBLE if line.strip(". …") else 0
         return SURE if _has_figure(line, len(line) - 8) else 0
     figures = trailing_figures(line)
+    if (
+        figures == 1
+        and len(line) >= PROSE_LINE
+        and line[0].isalpha()
+        and "  " not in line
+        and not has_leader(line)
+    ):
+        return 0
     if not figures or has_clock_time(line) or names_columns(line) or is_rule(line) or is_caption(line):
         return 0
     if line[0] == "*":

@@ -35,7 +35,7 @@ def is_title(line: str) -> bool:
     """Title Case or capitals, and not punctuated as a sentence or a clause."""
     if not line or len(line) > LONGEST_TITLE or line[0].islower() or line[-1] in ",;:":
         return False
-    if line.rstrip('"”’)').endswith(".") and not _ABBREVIATED.search(line):
+    if line.rstrip('"”’)').endswith(".") and not _ABBREVIATED.search(line[-8:]):
         return False
     return is_capitalised(_ASIDE.sub("", line) if line[-1] == ")" else line)
 

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import accumulate
 
+from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.model.limits import Limits
 from chunkmill.readers.plain.marks import PAGE_MARK
 from chunkmill.readers.rendition import check_block_size
@@ -46,10 +48,12 @@ class Window:
     trailing spaces, no-break spaces and decomposed accents cannot change what they decide.
     """
 
-    __slots__ = ("_plain", "count", "lines", "raw", "tables")
+    __slots__ = ("_first_line", "_lengths", "_offset", "_plain", "_text", "count", "lines", "raw", "tables")
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, offset: int, first_line: int) -> None:
+        self._text, self._offset, self._first_line = text, offset, first_line
         self.raw = self._plain = text.split("\n")
+        self._lengths = list(accumulate(map(len, self.raw), initial=0))
         if not text.isascii():
             normal = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ")
             if normal != text:
@@ -60,6 +64,11 @@ class Window:
         """From the first line of each table to the line after its last."""
         if "\f" in text:
             self._mark_pages()
+
+    def block(self, kind: BlockKind, start: int, end: int) -> Block:
+        position = self._lengths[start] + start
+        text = self._text[position : self._lengths[end] + end]
+        return Block(kind, text, self._offset + position, self._first_line + start)
 
     def indent(self, index: int) -> int:
         line = self._plain[index].lstrip("\f")

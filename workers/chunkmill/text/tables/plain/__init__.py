@@ -25,6 +25,7 @@ from chunkmill.text.tables.plain.rows import (
     Row,
     delimited_cells,
     figure_rows,
+    row_lines,
     spaced_cells,
     spaced_rows,
     stacked_rows,
@@ -33,14 +34,15 @@ from chunkmill.text.tables.plain.rows import (
 Splitter = Callable[[str], list[Cell]]
 
 _MOST_HEADER_LINES = 40
+_SAMPLE_LINES = 80
 
 
 def parse_plain(text: str) -> Table:
     """Cells keep their printed text. A column that the header does not name is `Column N`."""
-    header, rows, split = _read(text)
-    if not rows:
+    header, body, split = _read(text)
+    if not body:
         return Table(["Column 1"], [], " ".join(word for line in header for word in line.text.split()))
-    grid = Grid(rows)
+    grid = Grid(_rows(body, split))
     named = [line.text for line in header if not is_rule(line.text.strip())]
     if split and split is not spaced_cells and named:
         names = [cell.text for cell in split(named[-1])][: grid.width]
@@ -65,17 +67,22 @@ def _stacked_names(header: list[Line], width: int) -> tuple[list[str], str]:
 
 
 def plain_layout(text: str) -> tuple[str, list[int]]:
-    """The header as written, and the offset at which each row starts."""
-    header, rows, _ = _read(text)
-    return (text[: rows[0].offset].strip("\n").rstrip() if header and rows else ""), [
-        row.offset for row in rows
-    ]
+    """The header as written, and the offset at which each row starts. Few cells need splitting."""
+    header, body, split = _read(text)
+    if split or not body:
+        starts = [line.offset for line in body]
+    elif _is_stacked(body):
+        starts = [row.offset for row in stacked_rows(body)]
+    else:
+        starts = [lines[0].offset for lines in row_lines(body)]
+    return text[: starts[0]].strip("\n").rstrip() if header and starts else "", starts
 
 
-def _read(text: str) -> tuple[list[Line], list[Row], Splitter | None]:
+def _read(text: str) -> tuple[list[Line], list[Line], Splitter | None]:
+    """The header, the body without its rules, and what separates the cells."""
     lines = _lines(text)
-    split = _splitter([line.text for line in lines if not is_rule(line.text.strip())])
-    if split in (None, spaced_cells):
+    split = _splitter([line.text for line in lines[:_SAMPLE_LINES] if not is_rule(line.text.strip())])
+    if "\t" in text and split in (None, spaced_cells):
         lines = [line._replace(text=line.text.expandtabs()) for line in lines]
     start = _body_start(lines, split)
     header = lines[:start]
@@ -83,13 +90,15 @@ def _read(text: str) -> tuple[list[Line], list[Row], Splitter | None]:
     repeated = {line.text.strip() for line in header if not is_figure(line.text.strip())}
     body = [line for line in lines[start:] if not is_rule(line.text.strip())]
     body = [line for line in body if line.text.strip() not in repeated] or body
-    if not body:
-        return header, [], None
+    return header, body, split
+
+
+def _rows(body: list[Line], split: Splitter | None) -> list[Row]:
     if split is spaced_cells:
-        return header, spaced_rows(body), split
+        return spaced_rows(body)
     if split:
-        return header, [Row(line.offset, [], split(line.text)) for line in body], split
-    return header, stacked_rows(body) if _is_stacked(body) else figure_rows(body), None
+        return [Row(line.offset, [], split(line.text)) for line in body]
+    return stacked_rows(body) if _is_stacked(body) else figure_rows(body)
 
 
 def _lines(text: str) -> list[Line]:
@@ -123,7 +132,7 @@ _SPLITTERS: tuple[tuple[str, Splitter], ...] = (
 
 def _is_stacked(lines: list[Line]) -> bool:
     """Each cell is a paragraph of its own."""
-    lone = [line for line in lines if line.set_off and trailing_figures(line.text.strip()) < 2]
+    lone = [line for line in lines if line.set_off and trailing_figures(line.text) < 2]
     if len(lines) < 3 or 3 * len(lone) < 2 * len(lines):
         return False
     whole = [

@@ -7,7 +7,7 @@ WIDEST_ROW = 400
 """A longer line is prose, which also keeps the patterns here cheap on hostile input."""
 
 _AMOUNT = rf"[-+−–]?[{CURRENCIES}]?-?(?:\d[\d,]*+(?<!,)(?:\.\d+)?|\.\d+)(?:[%xKMB¢]|bn)?"
-_NUMBER = rf"(?:{_AMOUNT}|[{CURRENCIES}]?\({_AMOUNT}\)%?)(?:\*{{1,3}}|\(\w\))?"
+_NUMBER = rf"(?:{_AMOUNT}|[{CURRENCIES}]?\({_AMOUNT}\)%?)(?:\*{{1,3}}|(?:\(\w\))+)?"
 _SPAN = r"\d+[-–/]\d+(?:[-/]\d+)?%?"
 _NIL = r"-{1,4}|[–—]|[nN]/[aA]|N\.?A\.?|NM"
 FIGURE = f"{_NUMBER}|{_SPAN}|{_NIL}"

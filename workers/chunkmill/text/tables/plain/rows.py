@@ -5,7 +5,15 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chunkmill.text.tables.plain.lines import CURRENCIES, FIGURE, LEADER, is_figure, is_year
+from chunkmill.text.tables.plain.lines import (
+    CURRENCIES,
+    FIGURE,
+    LEADER,
+    has_leader,
+    is_figure,
+    is_year,
+    trailing_figures,
+)
 
 
 class Line(NamedTuple):
@@ -40,6 +48,7 @@ _TOKEN = re.compile(
     r"|(?P<word>(?:Inc|Corp|Co|Ltd|Bros)\.|(?:[^\s.…]|\.(?! ?\. ?\.)|…(?!…))+|\S)"
 )
 _DETACHED_SIGN = re.compile(rf"(?<=[{CURRENCIES}])\s+(?=[\d(.-])")
+_has_column = re.compile(rf"\S   +[{CURRENCIES}(]?\d[\d,.%)]*+  ").search
 _is_name_figure = re.compile(r"[\d–-]+").fullmatch
 _MOST_STACKED_VALUES = 8
 _SPACED_CELL = re.compile(rf"(?:[{CURRENCIES}]\s+(?=[\d(.]))?\S+(?: \S+)*")
@@ -60,48 +69,53 @@ def _cell(text: str, start: int, end: int) -> Cell:
     return Cell(text, start, end, bool(is_figure(text)))
 
 
+def row_lines(lines: list[Line]) -> list[list[Line]]:
+    """The lines of each row: those of a wrapped label, and then the one with the figures."""
+    rows: list[list[Line]] = [[]]
+    for line in lines:
+        rows[-1].append(line)
+        text = line.text
+        if line.set_off or text[-1] == ":" or has_leader(text) or trailing_figures(text) or _has_column(text):
+            rows.append([])
+    return rows if rows[-1] else rows[:-1]
+
+
 def figure_rows(lines: list[Line]) -> list[Row]:
     """Rows of the kind `label, leader, figures`, where the label may wrap and the leader may be missing."""
-    rows: list[Row] = []
-    wrapped: Row | None = None
-    for line in lines:
-        row, is_whole = _split(line)
-        if wrapped and row.label:
-            row.offset, row.label = wrapped.offset, wrapped.label + row.label
-        elif wrapped:
-            row.offset, row.label = wrapped.offset, wrapped.label
-        wrapped = None
-        if is_whole or line.text.endswith(":") or line.set_off:
-            rows.append(row)
-        else:
-            wrapped = row
-    rows += [wrapped] if wrapped else []
+    rows = []
+    for *wrapped, last in row_lines(lines):
+        label, values = _split(last.text)
+        words = [token for line in wrapped for token in _tokens(line.text)]
+        rows.append(Row((wrapped or [last])[0].offset, words + label, values))
     _settle_labels(rows)
     return rows
 
 
-def _split(line: Line) -> tuple[Row, bool]:
-    """The line as a row with one label cell for each word, and whether the row ends on this line."""
-    tokens = [
-        Cell(
-            _DETACHED_SIGN.sub("", found[0]) if found.lastgroup != "leader" else "",
-            *found.span(),
-            found.lastgroup == "figure",
-        )
-        for found in _TOKEN.finditer(line.text)
-    ]
-    leader = next((place for place, token in enumerate(tokens) if not token.text), None)
-    if leader is not None:
-        return Row(line.offset, tokens[:leader], _phrases(tokens[leader:])), True
-    if cut := _first_column(tokens):
-        return Row(line.offset, tokens[:cut], _phrases(tokens[cut:])), True
-    if not tokens[-1].is_figure:
-        return Row(line.offset, tokens, []), False
-    if is_year(tokens[0].text) and len(tokens) > 1:
-        cut = 2 if tokens[1].text[0] == "(" and not tokens[1].is_figure else 1
-    else:
-        cut = next((place + 1 for place in reversed(range(len(tokens))) if not tokens[place].is_figure), 0)
-    return Row(line.offset, tokens[:cut], _phrases(tokens[cut:])), True
+def _tokens(text: str) -> list[Cell]:
+    """A leader is a cell with no text."""
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        kind = found.lastgroup
+        printed = "" if kind == "leader" else found[0]
+        if printed[1:2].isspace():
+            printed = _DETACHED_SIGN.sub("", printed)
+        tokens.append(Cell(printed, found.start(), found.end(), kind == "figure"))
+    return tokens
+
+
+def _split(text: str) -> tuple[list[Cell], list[Cell]]:
+    """The words of the label, and the values."""
+    tokens = _tokens(text)
+    cut = next((place for place, token in enumerate(tokens) if not token.text), None)
+    if cut is None:
+        cut = _first_column(tokens) or _label_end(tokens)
+    return tokens[:cut], _phrases(tokens[cut:])
+
+
+def _label_end(tokens: list[Cell]) -> int:
+    if len(tokens) > 1 and tokens[-1].is_figure and is_year(tokens[0].text):
+        return 2 if tokens[1].text[0] == "(" and not tokens[1].is_figure else 1
+    return next((place + 1 for place in reversed(range(len(tokens))) if not tokens[place].is_figure), 0)
 
 
 def _first_column(tokens: list[Cell]) -> int:
