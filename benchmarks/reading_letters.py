@@ -72,7 +72,7 @@ def heading_scores(corpus: Path) -> tuple[Share, Share]:
 
 
 def leader_scores(corpus: Path) -> tuple[Share, Share]:
-    """Of the lines with a leader and then numbers: those in a table, and those with a cell for each number."""
+    """Of the lines with a leader and then numbers: those in a table, and those with a cell a number."""
     in_table, in_cells = Share(), Share()
     for path in sorted(corpus.glob("letters/*/*.txt")):
         for block in read(path):
@@ -84,7 +84,7 @@ def leader_scores(corpus: Path) -> tuple[Share, Share]:
                 if numbers and NUMBER.search(line.rstrip()[-8:]):
                     where = f"{path.parent.name}/{path.name}:{block.line + index}"
                     in_table.count(index in rows, where)
-                    cells = iter(first[0] for cell in rows.get(index, []) if (first := NUMBER.search(cell)))
+                    cells = (first[0] for cell in rows.get(index, []) if (first := NUMBER.search(cell)))
                     in_cells.count(all(number in cells for number in numbers), where)
     return in_table, in_cells
 
@@ -99,7 +99,7 @@ def _rows_by_line(block: Block) -> dict[int, list[str]]:
 
 
 def rendition_scores(corpus: Path, path: Path) -> tuple[Share, Share]:
-    """For a letter as HTML or PDF: the words of both text versions that appear, and the listed headings found."""
+    """For a letter as HTML or PDF: the words of both text versions that appear, and the headings found."""
     year, blocks = path.stem, read(path)
     cleaned, aligned = (
         _words((corpus / "letters" / name).read_text(encoding="utf-8"))

@@ -58,9 +58,8 @@ def main() -> None:
         with ProcessPoolExecutor(1) as fresh:
             _, quarter, _ = fresh.submit(read, shape, arguments.megabytes / 4).result()
             outcome, seconds, peak = fresh.submit(read, shape, arguments.megabytes).result()
-        print(
-            f"{shape:13} {outcome:>18} {seconds:6.2f} s, {seconds / quarter:4.1f} times a quarter; {peak:.0f} MB"
-        )
+        growth = seconds / quarter
+        print(f"{shape:13} {outcome:>18} {seconds:6.2f} s, {growth:4.1f} times a quarter; {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -226,7 +226,14 @@ def _heads_text(window: Window, end: int, *, stacked: int) -> bool:
         return index > end or len(line) >= PROSE_LINE or len(below) >= PROSE_LINE
     if is_title(line) and not (line.isupper() and len(line) >= PROSE_LINE):
         return stacked > 0 and _heads_text(window, index + 1, stacked=stacked - 1)
-    return len(line) >= PROSE_LINE or ends_sentence(line) or len(below) >= PROSE_LINE
+    if len(line) < PROSE_LINE and len(below) < PROSE_LINE:
+        return ends_sentence(line)
+    # A list of names has long lines too, but no sentence.
+    return any(map(_is_in_sentence, lines[index : index + 4]))
+
+
+def _is_in_sentence(line: str) -> bool:
+    return line[:1].islower() or len(line) > 1.5 * PROSE_LINE or ends_sentence(line)
 
 
 _MARKED: tuple[Callable[[Window, int], Heading | None], ...] = (underlined, _fenced, _division, _numbered)
