@@ -100,7 +100,7 @@ class Part:
     def _feed(self) -> None:
         piece = next(self._pieces, b"")
         self._ended = not piece
-        self._held += len(piece) + NODE_WEIGHT * (piece.count(b"<") + piece.count(b"="))
+        self._held += len(piece) + NODE_WEIGHT * (piece.count(b"<") + piece.count(b'="'))
         if self._held > self._most_held:
             cause = f"one paragraph or other element in {self.name} is too large to hold (limits.block_chars)"
             raise DocumentError(ErrorCode.BLOCK_TOO_LARGE, cause)
