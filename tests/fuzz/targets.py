@@ -49,7 +49,7 @@ def check(file, name, profile, sizes):
         return None
     text = _tiled(blocks)
     run = run_of(file, name, profile, **sizes)
-    if run.started.format in ("markdown", "text"):
+    if file and run.started.format in ("markdown", "text"):
         decoded = file.decode(run.started.encoding, "replace").lstrip("\ufeff")
         assert "\ufffd" in decoded or text == decoded.replace("\r\n", "\n").replace("\r", "\n")
     left, verbatim = list(text), load_profile(profile).strategy.verbatim
