@@ -31,7 +31,7 @@ def letter(sentence):
         f"To the Shareholders of Acme Pumps:\n\n{paragraph(sentence, 12)}\n"
         f"Insurance Operations\n\n{paragraph(sentence, 11)}\n"
         "Year     Sales     Profit\n1999     1,200     90\n2000     1,350     110\n2001     1,410     125\n\n"
-        f"{paragraph(sentence, 3)}\n* * * * *\n\nThe Annual Meeting\n\n{paragraph(sentence, 12)}\n"
+        f"{paragraph(sentence, 3)}\n* * * * *\n\nThe Annual Meeting\n\n{paragraph(sentence, 9)}\n"
         "March 1, 2002\n\nJane Doe\nChairman of the Board\n"
     )
 
