@@ -63,6 +63,12 @@ def test_a_prefix_stands_for_the_stem_in_uids(profile):
     assert (chunk.chunk["uid"], chunk.chunk["book"]) == ("G_A_1", "Guide_[1e]")
 
 
+def test_books_with_one_stem_are_told_apart_by_their_ids(profile):
+    mine = profile("[uid_prefixes]\n'old/*' = 'Old'")
+    uids = [sound_chunks("## A\n", name, mine)[0].chunk["uid"] for name in ("old/rules.md", "new/rules.md")]
+    assert uids == ["Old_A_1", "rules_A_1"]
+
+
 def test_a_handler_may_be_an_installed_class(profile, installed):
     chunks = sound_chunks(HERBAL, profile=profile(HANDLER + "entry_point = 'herbs'"))
     herbs = [chunk.chunk["title"] for chunk in chunks if chunk.chunk["metadata"]["chunk_type"] == "herb"]

@@ -25,9 +25,9 @@ def cut_book(
     document: Document, options: HeadingsOptions, handlers: list[Handler], findings: Findings, *, titled: bool
 ) -> Iterator[Draft]:
     book = PurePosixPath(document.name).stem
-    prefix = next((prefix for glob, prefix in options.uid_prefixes.items() if is_book(glob, book)), book)
-    handlers = [handler for handler in handlers if is_book(handler.options.book or "*", book)]
-    outline = Outline(prefix, handlers, findings, titled=titled)
+    prefixes = (prefix for glob, prefix in options.uid_prefixes.items() if is_book(glob, document.name))
+    handlers = [handler for handler in handlers if is_book(handler.options.book or "*", document.name)]
+    outline = Outline(next(prefixes, book), handlers, findings, titled=titled)
     open_section: _OpenSection | None = None
     for block in document.blocks():
         if block.kind is BlockKind.HEADING and (section := outline.enter(block)):

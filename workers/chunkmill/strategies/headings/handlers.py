@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 from unicodedata import normalize
 
 from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
@@ -33,9 +34,12 @@ def build_handlers(tables: list[HandlerOptions]) -> list[Handler]:
     return handlers
 
 
-def is_book(glob: str, book: str) -> bool:
-    glob, book = (normalize("NFC", name).casefold() for name in (glob, book))
-    return glob == book or fnmatchcase(book, glob)
+def is_book(glob: str, document_id: str) -> bool:
+    """`glob` may be on the file's stem, or on its whole id where two books share a stem."""
+    glob, document_id = (normalize("NFC", name).casefold() for name in (glob, document_id))
+    return any(
+        glob == name or fnmatchcase(name, glob) for name in (PurePosixPath(document_id).stem, document_id)
+    )
 
 
 def _by_path(options: HandlerOptions) -> Matcher:

@@ -43,7 +43,7 @@ class HandlerOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: Name
-    book: Name | None = Field(None, description="A glob on the file's stem. Without it, every book.")
+    book: Name | None = Field(None, description="A glob on the file's stem or id. Without it, any book.")
     path: list[Pattern] = Field([], description="Patterns for whole headings on the path, outermost first.")
     entry_point: Name | None = Field(None, description="A class in `chunkmill.handlers`, instead of `path`.")
     levels: list[Level] = Field([], description="Those that start a chunk. If none, the last in `path` does.")
@@ -59,5 +59,5 @@ class HandlerOptions(BaseModel):
 class HeadingsOptions(StrategyOptions):
     sizes: Sizes = Sizes()
     handlers: list[HandlerOptions] = Field([], description="The first that matches a heading decides.")
-    uid_prefixes: dict[str, Name] = Field({}, description="By a glob on the file's stem, what stands for it.")
+    uid_prefixes: dict[str, Name] = Field({}, description="What stands for the stem, by a glob as `book`.")
     enrichment: EnrichmentOptions = EnrichmentOptions()
