@@ -88,7 +88,7 @@ def _histogram(number: int | None, tier: Tier) -> Iterator[str]:
     total, volume = tier.sizes.total(), sum(size * count for size, count in tier.sizes.items())
     yield f"{'Sizes' if number is None else f'Tier {number} sizes'} in {tier.unit} (target {tier.target:,})"
     yield (
-        f"  {total:,} chunks, {volume:,} {tier.unit}: "
+        f"  {_chunks(total)}, {volume:,} {tier.unit}: "
         f"smallest {min(tier.sizes):,}, mean {volume / total:,.0f}, largest {max(tier.sizes):,}"
     )
     ends = [int(tier.target * share) for share in BIN_ENDS]
@@ -121,13 +121,17 @@ def _described(chunk: Chunk, label: Label, measure: Measure) -> list[str]:
 
 def _document(run: Run) -> Iterator[str]:
     completed = run.completed
-    yield f"{run.started.document_id}: {completed.chunk_count:,} chunks, profile {run.started.profile}"
+    yield f"{run.started.document_id}: {_chunks(completed.chunk_count)}, profile {run.started.profile}"
     yield from _statistics(completed.statistics, "  ")
     examples = {warning.code: warning.message for warning in reversed(completed.warnings)}
     for code, count in completed.warning_counts.items():
         kind = "repair" if code in completed.repair_counts else "warning"
         example = f", first: {examples[code]}" if code in examples else ""
         yield f"  {kind} {code}: {count:,}{example}"
+
+
+def _chunks(count: int) -> str:
+    return f"{count:,} chunk{'' if count == 1 else 's'}"
 
 
 def _statistics(values: dict[str, Any], indent: str) -> Iterator[str]:
