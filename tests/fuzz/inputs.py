@@ -158,7 +158,7 @@ def _element(choices, depth):
     if shape < 160:
         setting = word.val(choices.among(SETTINGS), choices.among(VALUES))
         cell = word.cell(_element(choices, depth + 1), setting)
-        return word.table(word.row(cell, "b", more=setting), word.row("c", cell))
+        return word.table(word.row(cell, "b", more=setting), word.row("c", word.cell("d", setting)))
     if shape < 180:
         style, num, level = (choices.among([None, *VALUES]) for _ in range(3))
         return word.p("Words", _element(choices, depth + 1), style=style, num=num, level=level)
