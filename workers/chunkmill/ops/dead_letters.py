@@ -1,6 +1,6 @@
 """The dead letters that still stand, and trying their documents again."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import aclosing, suppress
 
 from pydantic import BaseModel, Field
@@ -33,25 +33,33 @@ class Entry(BaseModel):
 
 
 async def read_entries(log: Log, *, settled: bool = False) -> list[Entry]:
-    """Newest first. Settled entries are left out unless asked for."""
+    letters = await read_letters(log)
+    lettered = {letter.document_id for _, letter in letters}
+    latest: dict[str, DocumentStatus] = {}
+    async for status in statuses(log):
+        if status.error or status.document_id in lettered:
+            latest[status.document_id] = status
+        else:
+            latest.pop(status.document_id, None)
+    return entries_of(letters, latest.values(), settled=settled)
+
+
+def entries_of(
+    letters: Iterable[tuple[Record, DeadLetter]], latest: Iterable[DocumentStatus], *, settled: bool = False
+) -> list[Entry]:
+    """Newest first, given each document's `latest` status. Settled entries are left out unless asked for."""
     entries: dict[str, Entry] = {}
     nameless: list[Entry] = []
     sequences: dict[str, int | None] = {}
-    async for record, letter in _letters(log):
+    for record, letter in letters:
         entry = Entry(**vars(letter), failed_at=record.timestamp)
         if not (name := letter.document_id):
             nameless.append(entry)
             continue
         entry.failures += entries[name].failures if name in entries else 0
         entries[name], sequences[name] = entry, sequence_of(record.headers)
-    latest: dict[str, DocumentStatus] = {}
-    async for status in statuses(log):
-        if status.error or status.document_id in entries:
-            latest[status.document_id] = status
-        else:
-            latest.pop(status.document_id, None)
-    for name, status in latest.items():
-        if name in entries:
+    for status in latest:
+        if (name := status.document_id) in entries:
             entries[name].settled = _settles(status, entries[name], sequences[name])
         elif status.error:
             stage, failed_at = status.failed_stage or "", status.updated_at
@@ -81,13 +89,15 @@ async def retries(log: Log, entries: Iterable[Entry]) -> list[Announcement]:
     ]
 
 
-async def _letters(log: Log) -> AsyncIterator[tuple[Record, DeadLetter]]:
+async def read_letters(log: Log) -> list[tuple[Record, DeadLetter]]:
+    letters = []
     async with aclosing(log.read(DEAD_LETTERS)) as batches:
         async for batch in batches:
             for record in batch:
                 with suppress(DocumentError):
                     if isinstance(letter := record.event(), DeadLetter):
-                        yield record, letter
+                        letters.append((record, letter))
+    return letters
 
 
 def _settles(status: DocumentStatus, entry: Entry, sequence: int | None) -> bool:
