@@ -92,7 +92,7 @@ def every_arrival_has_its_run(evidence, truth):
 def every_run_is_passed_on(evidence, _):
     for source, topic in pairwise(RUNS):
         given, passed = (
-            {(run.document, run.sequence, run.outcome) for run in all_runs(evidence, name)}
+            Counter((run.document, run.sequence, run.outcome) for run in all_runs(evidence, name))
             for name in (source, topic)
         )
         yield from (f"lost: {document} #{sequence} on {topic}" for document, sequence, _ in given - passed)

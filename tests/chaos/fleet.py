@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import suppress
 from itertools import count
 
 from tests.chaos.author import FILE_BYTES
@@ -32,20 +31,14 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
-                process_group=0,
             )
 
     @property
     def has_started(self):
         return b"bucket: " in self.log.read_bytes()
 
-    def signal_all(self, number):
-        """The worker and its parser process."""
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, number)
-
     def kill(self):
-        self.signal_all(signal.SIGKILL)
+        self.process.kill()
         self.process.wait()
 
 
@@ -70,7 +63,7 @@ class Fleet:
         self._workers.remove(worker)
 
     def freeze(self, worker, seconds):
-        worker.signal_all(signal.SIGSTOP)
+        worker.process.send_signal(signal.SIGSTOP)
         worker.thaw_at = time.monotonic() + seconds
 
     def remove(self, worker):
@@ -81,7 +74,7 @@ class Fleet:
         """Thaw whoever is due, and notice whoever has ended. True if none is frozen or stopping."""
         for worker in list(self._workers):
             if worker.thaw_at and time.monotonic() > worker.thaw_at:
-                worker.signal_all(signal.SIGCONT)
+                worker.process.send_signal(signal.SIGCONT)
                 worker.thaw_at = None
             if worker.stop_by and time.monotonic() > worker.stop_by:
                 self.findings.append(f"hung: {worker.log.name} did not stop")

@@ -1,8 +1,11 @@
 """Real Kafka brokers for tests."""
 
 import runpy
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from confluent_kafka import TopicPartition, admin
 
 from tests.support.services import free_port, unavailable
 
@@ -53,3 +56,32 @@ def from_docker():
         container.with_env(f"KAFKA_{name.upper().replace('.', '_')}", value)
     with container.waiting_for(LogMessageWaitStrategy("Kafka Server started")):
         yield f"127.0.0.1:{port}"
+
+
+class Admin:
+    def __init__(self, address):
+        self.client = admin.AdminClient({"bootstrap.servers": address})
+
+    def create(self, name, partitions, config):
+        self.client.create_topics([admin.NewTopic(name, partitions, 1, config=config)])[name].result()
+        while name not in self.client.list_topics().topics:
+            time.sleep(0.05)
+
+    def config(self, name):
+        (answer,) = self.client.describe_configs([admin.ConfigResource("topic", name)]).values()
+        return {key: entry.value for key, entry in answer.result().items()}
+
+    def configure(self, name, config):
+        change = admin.AlterConfigOpType.SET
+        entries = [
+            admin.ConfigEntry(key, value, incremental_operation=change) for key, value in config.items()
+        ]
+        resource = admin.ConfigResource("topic", name, incremental_configs=entries)
+        self.client.incremental_alter_configs([resource])[resource].result()
+        while not config.items() <= self.config(name).items():
+            time.sleep(0.05)
+
+    def expire(self, name, partition, before):
+        """What retention would do."""
+        (answer,) = self.client.delete_records([TopicPartition(name, partition, before)]).values()
+        answer.result()

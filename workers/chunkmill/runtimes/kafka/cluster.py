@@ -46,7 +46,7 @@ class Cluster:
                 try:
                     return await question()
                 except errors.KafkaError as error:
-                    if not (error.retriable or isinstance(error, errors.OffsetNotAvailable)):
+                    if not error.retriable:
                         raise
                 await asyncio.sleep(RETRY_SECONDS)
                 await self.client.force_metadata_update()

@@ -66,21 +66,20 @@ class Connection:
         raise SettingsError("\n".join(reasons))
 
     async def _why_not(self, host: str, port: int) -> str | None:
-        link = None
+        link, sasl = None, self.tuning.sasl
+        # A broker that lacks a sign-in, or dislikes a token, says nothing until the first real request.
+        unwelcome = f"it refused the {sasl} credentials" if sasl else "it wants a sign-in; see kafka.sasl"
         try:
             async with asyncio.timeout(min(self.patience, GREETING_SECONDS)):
                 link = await create_conn(host, port, client_id="chunkmill", **self.security)
-                await link.send(MetadataRequest([]))
+                if (await link.send(MetadataRequest([]))).brokers:
+                    return None
+            return unwelcome if sasl else "it is not ready"
         except (errors.KafkaError, OSError, UnicodeError) as error:
-            # A broker that lacks a sign-in, or dislikes a token, says nothing until the first real request.
-            if link and not isinstance(error, TimeoutError):
-                sasl = self.tuning.sasl
-                return f"it refused the {sasl} credentials" if sasl else "it wants a sign-in; see kafka.sasl"
-            return self._explain(error)
+            return unwelcome if link and not isinstance(error, TimeoutError) else self._explain(error)
         finally:
             if link:
                 link.close()
-        return None
 
     async def check_advertised(self, client: AIOKafkaClient) -> None:
         """A broker in a container often gives out an address that only works inside it."""

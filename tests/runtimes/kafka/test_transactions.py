@@ -1,0 +1,161 @@
+"""What only Kafka has: refused batches, markers, aborted records and compaction."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import aclosing
+
+import pytest
+from aiokafka.consumer.fetcher import PartitionRecords
+from confluent_kafka import Producer
+
+from chunkmill.model.errors import RebuildRequired, SettingsError
+from chunkmill.model.topics import CURRENT, DEAD_LETTERS, ENRICHED, RAW, stage_group
+from chunkmill.runtimes.kafka import subscriptions
+from tests.support.pipeline import key_on, message, records_in
+from tests.support.services import until
+
+pytestmark = pytest.mark.kafka
+
+
+async def commit(log, topic, *values, key="a"):
+    async with log.writer("chunk", 0) as writer:
+        await writer.commit([message(topic, key, value) for value in values], writer.position + 1)
+
+
+async def abort(log, topic):
+    def broken():
+        yield from (message(topic, "aborted", b"x" * 200_000) for _ in range(3))
+        raise OSError
+
+    with pytest.raises(OSError, match=r"^$"):
+        async with log.writer("enrich", 0) as writer:
+            await writer.commit(broken(), 1)
+
+
+async def consume(log, topic, group):
+    values = []
+    async with log.subscription(topic, group, follow=False) as subscription:
+        async with aclosing(subscription.batches()) as batches:
+            async for batch in batches:
+                values += [record.value for record in batch]
+                await subscription.commit({batch[-1].partition: batch[-1].offset + 1})
+    return values
+
+
+async def test_a_batch_that_the_broker_refuses_stops_the_commit(kafka_settings, kafka_log, kafka_admin):
+    kafka_admin.configure(kafka_settings.prefix + ENRICHED, {"max.message.bytes": "1000"})
+    with pytest.raises(SettingsError, match=r"max\.message\.bytes"):
+        async with kafka_log.writer("enrich", 0) as writer:
+            await writer.commit(
+                [message(DEAD_LETTERS, "a", b"fits"), message(ENRICHED, "b", os.urandom(5000))], 2
+            )
+    async with kafka_log.writer("enrich", 0) as writer:
+        assert writer.position == 0
+    assert await records_in(kafka_log, DEAD_LETTERS) == []
+
+
+async def test_a_commit_can_be_read_back_at_once(kafka_log):
+    async with kafka_log.writer("chunk", 0) as writer:
+        for count in range(1, 16):
+            await writer.commit([message(RAW, "a", b"x")], count)
+            assert len(await records_in(kafka_log, RAW)) == count
+
+
+async def test_aborted_records_are_neither_read_nor_a_backlog(kafka_log):
+    await abort(kafka_log, RAW)
+    assert (await kafka_log.extents(RAW))[0].end > 2
+    assert await records_in(kafka_log, RAW) == []
+    assert [backlog.events for backlog in await kafka_log.backlog(stage_group("enrich"), RAW)] == [0, 0, 0]
+    await commit(kafka_log, RAW, b"kept")
+    assert [backlog.events for backlog in await kafka_log.backlog(stage_group("enrich"), RAW)] == [1, 0, 0]
+
+
+async def test_an_open_transaction_is_a_backlog_but_does_not_hang_a_reader(kafka_settings, kafka_log):
+    await commit(kafka_log, RAW, b"before")
+    assert await consume(kafka_log, RAW, "g") == [b"before"]
+    stalled = Producer(
+        {"bootstrap.servers": kafka_settings.broker, "transactional.id": kafka_settings.prefix}
+    )
+    stalled.init_transactions()
+    stalled.begin_transaction()
+    stalled.produce(kafka_settings.prefix + RAW, b"pending", partition=0)
+    stalled.flush()
+    assert [record.value for record in await records_in(kafka_log, RAW)] == [b"before"]
+    assert (await kafka_log.backlog("g", RAW))[0].events == 1
+    stalled.abort_transaction()
+
+
+async def test_any_bytes_from_another_producer_can_be_read(kafka_settings, kafka_log):
+    other = Producer({"bootstrap.servers": kafka_settings.broker})
+    other.produce(kafka_settings.prefix + RAW, b"\xff", None, 0, headers={"empty": None, "binary": b"\xfe"})
+    other.flush()
+    (record,) = await records_in(kafka_log, RAW)
+    assert (record.key, record.value, record.headers) == ("", b"\xff", {"empty": "", "binary": "\ufffd"})
+
+
+async def test_reading_passes_the_empty_markers_that_compaction_leaves(
+    kafka_settings, kafka_log, kafka_admin, monkeypatch
+):
+    eager = {"segment.ms": "1", "delete.retention.ms": "0", "min.cleanable.dirty.ratio": "0.0"}
+    kafka_admin.configure(kafka_settings.prefix + CURRENT, eager)
+    is_abort, marker_counts = PartitionRecords._contains_abort_marker, []
+
+    def spy(records, batch):
+        marker_counts.append(len(markers := list(batch)))
+        return is_abort(records, iter(markers))
+
+    monkeypatch.setattr(PartitionRecords, "_contains_abort_marker", spy)
+    await abort(kafka_log, CURRENT)
+    await commit(kafka_log, CURRENT, b"old", b"live")
+
+    async def compacted():
+        await kafka_log.append([message(CURRENT, key_on(0), b"rolls the segment")])
+        records = await records_in(kafka_log, CURRENT)
+        return 0 in marker_counts and records
+
+    assert [record.value for record in await until(compacted) if record.key != key_on(0)] == [b"live"]
+
+
+async def test_a_group_must_rebuild_only_if_unread_records_have_expired(
+    kafka_settings, kafka_log, kafka_admin
+):
+    async def expire_all():
+        kafka_admin.expire(kafka_settings.prefix + RAW, 0, (await kafka_log.extents(RAW))[0].end)
+
+    await commit(kafka_log, RAW, b"read")
+    await abort(kafka_log, RAW)
+    assert await consume(kafka_log, RAW, "g") == [b"read"]
+    await expire_all()
+    assert await consume(kafka_log, RAW, "g") == []
+    await commit(kafka_log, RAW, b"missed")
+    await expire_all()
+    await commit(kafka_log, RAW, b"kept")
+    with pytest.raises(RebuildRequired):
+        await consume(kafka_log, RAW, "g")
+    await kafka_log.rewind("g", RAW, {0: 0})
+    assert await consume(kafka_log, RAW, "g") == [b"kept"]
+
+
+async def test_a_group_must_rebuild_if_it_was_behind_for_longer_than_tombstones_last(kafka_log, monkeypatch):
+    class MonthLater:
+        monotonic = time.monotonic
+
+        def time():
+            return time.time() + 31 * subscriptions.DAY
+
+    await commit(kafka_log, CURRENT, b"live")
+    for group in ("returns", "stays away"):
+        assert await consume(kafka_log, CURRENT, group) == [b"live"]
+    monkeypatch.setattr(subscriptions, "time", MonthLater)
+    assert await consume(kafka_log, CURRENT, "returns") == []
+    await commit(kafka_log, CURRENT, None)
+    assert await consume(kafka_log, CURRENT, "returns") == [None]
+    with pytest.raises(RebuildRequired):
+        await consume(kafka_log, CURRENT, "stays away")
+
+
+def test_a_subscriber_does_not_import_faust():
+    code = "import sys, chunkmill.api, chunkmill.runtimes.kafka; sys.exit('faust' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
