@@ -34,7 +34,7 @@ class Usage:
 @contextmanager
 def measured(*arguments: object, stop: bool = False, **variables: str) -> Iterator[Usage]:
     """Run a command for the length of the block, then wait for it; with `stop`, after sending SIGTERM."""
-    environment = os.environ | {"CHUNKMILL_LOG_LEVEL": "error", "CHUNKMILL_WEB__PORT": "0"} | variables
+    environment = os.environ | {"CHUNKMILL_LOG_LEVEL": "error"} | variables
     command = [sys.executable, "-m", "chunkmill", *map(str, arguments)]
     usage, ended, began = Usage(), threading.Event(), time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)

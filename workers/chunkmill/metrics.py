@@ -1,8 +1,17 @@
-"""Every metric, in one list."""
+"""Every metric, in one list. docs/reference.md is generated from it."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
+disable_created_metrics()  # type: ignore[no-untyped-call]
 REGISTRY = CollectorRegistry()
+ProcessCollector(namespace="chunkmill", registry=REGISTRY)
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 300, 1800)
 
 
@@ -32,4 +41,22 @@ PAUSED_PARTITIONS = _gauge(
 )
 LAST_SCAN = _gauge("watch_last_scan_timestamp_seconds", "When the watcher last listed the whole bucket.")
 WATCHED_FILES = _gauge("watch_files", "Files in the last listing: documents, skipped or ignored.", "kind")
+WATCH_QUEUED = _gauge("watch_queued_documents", "Documents of a backfill that wait to be announced.")
 HELD_REMOVALS = _gauge("watch_held_removals", "Removals that wait for an operator to confirm them.")
+
+# Read from the log at each scrape and for every stage, so that any living process reports the dead ones.
+LOG_UP = _gauge("log_up", "1 if the log answered when it was last asked for the lag.")
+LAG_EVENTS = _gauge("lag_events", "Events that a stage has yet to handle.", "stage", "partition")
+LAG_SECONDS = _gauge("lag_seconds", "The age of the oldest of them.", "stage", "partition")
+WORKERS = _gauge("workers", "Workers that are running a stage.", "stage")
+SUBSCRIBER_LAG_EVENTS = _gauge(
+    "subscriber_lag_events", "Events that a group has yet to read.", "group", "topic"
+)
+SUBSCRIBER_LAG_SECONDS = _gauge("subscriber_lag_seconds", "The age of the oldest of them.", "group", "topic")
+
+
+def values(gauge: Gauge) -> dict[str, float]:
+    """A gauge's present values in this process, by its labels joined with commas."""
+    return {
+        ",".join(sample.labels.values()): sample.value for one in gauge.collect() for sample in one.samples
+    }

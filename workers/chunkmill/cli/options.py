@@ -25,6 +25,10 @@ Routes = Annotated[
 ]
 Include = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Read only these. May be repeated.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Skip these. May be repeated.")]
+Host = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Listen here. [default: 127.0.0.1]")]
+Port = Annotated[
+    int | None, typer.Option(metavar="N", help="For HTTP. [default: 8700; for a worker, any free port]")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -35,6 +39,8 @@ def settings_from(config: Path | None, *, routes: list[str] | None = None, **fla
 
     if flags.get("state") and flags.get("broker"):
         raise SettingsError("give --state for the embedded log or --broker for Kafka, not both")
+    if "web" in flags:
+        flags["web"] = {name: value for name, value in flags["web"].items() if value is not None}
     settings = load_settings(config, routes=[_route(text) for text in routes] if routes else None, **flags)
     configure_logging(settings.log_level, settings.log_format)
     return settings

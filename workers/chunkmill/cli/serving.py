@@ -1,18 +1,19 @@
-"""What `up` and `worker` do once their flags are read."""
+"""What `up`, `worker` and `dashboard` do once their flags are read."""
 
 import asyncio
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 from chunkmill.cli.progress import progress
 from chunkmill.cli.running import until_stopped
 from chunkmill.cli.terminal import FAILED, emit, printable
 from chunkmill.model.errors import PassingFault
 from chunkmill.model.release import RELEASE
-from chunkmill.model.topics import STAGE_SOURCES, stage_group
+from chunkmill.ops.lag import measure_lags
 from chunkmill.ops.summary import Summary, summarise
 from chunkmill.runtimes.scratch import spool_folder
 from chunkmill.runtimes.service import Service, open_service
@@ -21,12 +22,12 @@ from chunkmill.settings import Settings
 logger = logging.getLogger("chunkmill")
 
 
-def serve(settings: Settings, stages: Sequence[str], *, once: bool = False) -> int:
+def serve(settings: Settings, stages: Sequence[str], *, dashboard: bool = False, once: bool = False) -> int:
     """Returns the exit status."""
     # Events are many, small and free of cycles, so frequent collections would find nothing.
     gc.set_threshold(20_000)
     with spool_folder(settings.spool):
-        result = until_stopped(_drain(settings, stages) if once else _run(settings, stages))
+        result = until_stopped(_run(settings, stages, dashboard, once))
     if isinstance(result, Summary):
         emit("".join(f"{printable(line)}\n" for line in result.lines()).encode())
         return FAILED if result.failures else 0
@@ -34,28 +35,37 @@ def serve(settings: Settings, stages: Sequence[str], *, once: bool = False) -> i
     return 128 + result if once and isinstance(result, signal.Signals) else 0
 
 
-async def _run(settings: Settings, stages: Sequence[str]) -> None:
-    async with open_service(settings, stages) as service:
+async def _run(settings: Settings, stages: Sequence[str], dashboard: bool, once: bool) -> Summary | None:
+    async with AsyncExitStack() as stack:
+        if has_web := not once or settings.web.port is not None:
+            from chunkmill.ops.web import check_exposure, serving_web
+
+            if dashboard:
+                check_exposure(settings.web)
+        service = await stack.enter_async_context(open_service(settings, stages))
         _introduce(service)
+        if has_web:
+            await stack.enter_async_context(serving_web(service, dashboard=dashboard))
+        if once:
+            return await _drain(service)
         await service.run()
+    return None
 
 
-async def _drain(settings: Settings, stages: Sequence[str]) -> Summary:
-    async with open_service(settings, stages) as service:
-        _introduce(service)
-        with progress() as show:
-            showing = asyncio.create_task(_show_backlog(service, show))
-            try:
-                scan = await service.drain()
-            finally:
-                showing.cancel()
-        return await summarise(service.log, scan)
+async def _drain(service: Service) -> Summary:
+    with progress() as show:
+        showing = asyncio.create_task(_show_backlog(service, show))
+        try:
+            scan = await service.drain()
+        finally:
+            showing.cancel()
+    return await summarise(service.log, scan)
 
 
 def _introduce(service: Service) -> None:
     settings = service.settings
     log = f"Kafka at {settings.broker}" if settings.broker else f"the embedded log in {settings.state}"
-    logger.info("chunkmill %s: %s on %s", RELEASE, ", ".join(service.ready), log)
+    logger.info("chunkmill %s: %s on %s", RELEASE, ", ".join(service.ready) or "the dashboard", log)
     if service.log.bucket:
         logger.info("bucket: %s", service.log.bucket)
     for line in service.router.describe():
@@ -63,11 +73,8 @@ def _introduce(service: Service) -> None:
 
 
 async def _show_backlog(service: Service, show: Callable[[str], None]) -> None:
-    while True:
+    while sys.stderr.isatty():
         await asyncio.sleep(1)
         with suppress(PassingFault):
-            parts = []
-            for stage, topic in STAGE_SOURCES.items():
-                backlogs = await service.log.backlog(stage_group(stage), topic)
-                parts.append(f"{stage} {sum(backlog.events for backlog in backlogs):,}")
+            parts = [f"{lag.name} {lag.events:,}" for lag in (await measure_lags(service.log)).stages]
             show(f"events waiting: {', '.join(parts)}")

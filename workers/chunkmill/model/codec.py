@@ -1,9 +1,9 @@
 """Events to bytes and back."""
 
-from typing import Any, get_args
+from typing import get_args
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from chunkmill.model.errors import DocumentError, ErrorCode, OutdatedWorker
 from chunkmill.model.events import Event
@@ -12,7 +12,7 @@ from chunkmill.model.release import SCHEMA_VERSION
 EVENT_TYPES: dict[str, type[Event]] = {model.model_fields["type"].default: model for model in get_args(Event)}
 
 
-def encode(value: BaseModel | dict[str, Any]) -> bytes:
+def encode(value: object) -> bytes:
     # A model's __dict__ holds its fields in their declared order, and is much faster than model_dump.
     return orjson.dumps(value, default=vars)
 

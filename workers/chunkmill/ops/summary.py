@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from chunkmill.model.events import DocumentStatus
 from chunkmill.model.log import Log
-from chunkmill.model.topics import STATUS
-from chunkmill.ops.following import readable_event
+from chunkmill.ops.status import Totals, read_totals
 from chunkmill.stages.watch import Scan
 
 SHOWN_FAILURES = 20
@@ -15,17 +13,16 @@ SHOWN_FAILURES = 20
 @dataclass(frozen=True, slots=True)
 class Summary:
     scan: Scan
-    published: int
-    chunks: int
+    totals: Totals
     failures: list[str]
 
     def lines(self) -> Iterator[str]:
-        scan = self.scan
+        scan, totals = self.scan, self.totals
         yield (
             f"This run: {scan.announced:,} new or changed, {scan.removed:,} removed, "
             f"{scan.skipped:,} skipped as media or archives."
         )
-        yield f"In all: {self.published:,} published, {self.chunks:,} chunks, {len(self.failures):,} failed."
+        yield f"In all: {totals.published:,} published, {totals.chunks:,} chunks, {totals.failed:,} failed."
         yield from (f"  {failure}" for failure in self.failures[:SHOWN_FAILURES])
         if len(self.failures) > SHOWN_FAILURES:
             yield "  `chunkmill dead-letters list` shows the rest."
@@ -34,21 +31,4 @@ class Summary:
 
 
 async def summarise(log: Log, scan: Scan) -> Summary:
-    standing: dict[str, tuple[str, int, str]] = {}
-    async for batch in log.read(STATUS):
-        for record in batch:
-            status = readable_event(record)
-            if isinstance(status, DocumentStatus):
-                standing[record.key] = (
-                    status.state,
-                    status.chunk_count,
-                    status.error.message if status.error else "",
-                )
-            else:
-                standing.pop(record.key, None)
-    return Summary(
-        scan,
-        published=sum(state == "published" for state, _, _ in standing.values()),
-        chunks=sum(count for state, count, _ in standing.values() if state != "removed"),
-        failures=sorted(error for state, _, error in standing.values() if state == "failed"),
-    )
+    return Summary(scan, *await read_totals(log))

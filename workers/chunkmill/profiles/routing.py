@@ -53,9 +53,12 @@ class Router:
             attributes.update(route.attributes)
         return Choice(profile, encoding, attributes)
 
+    def find(self, name: str) -> Profile | None:
+        return self._by_name.get(name) or (load_profile(name) if name in built_in_names() else None)
+
     def named(self, name: str, strategy: str) -> Profile:
         """The profile that a run on a topic was cut under."""
-        profile = self._by_name.get(name) or (load_profile(name) if name in built_in_names() else None)
+        profile = self.find(name)
         if profile is None or profile.strategy_name != strategy:
             raise OutdatedWorker(
                 f"a run was cut under the profile `{name}` ({strategy}), which this worker does not have; "

@@ -16,6 +16,7 @@ from chunkmill.profiles import Router
 from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.contract import Runtime
 from chunkmill.runtimes.embedded import sole_service
+from chunkmill.runtimes.tally import start_counting
 from chunkmill.settings import Settings
 from chunkmill.stages.chunk import ChunkStage, warm_up
 from chunkmill.stages.contract import Stage
@@ -38,6 +39,8 @@ class Service:
         self.settings, self.log, self.router = settings, log, router
         self.ready = dict.fromkeys(stages, False)
         """Whether each of this process's stages has started and is running now."""
+        for stage in stages:
+            start_counting(stage)
         self._bucket = bucket
         self._sandbox = Sandbox(settings.limits, settings.processes)
 
@@ -60,9 +63,8 @@ class Service:
         return scans[0]
 
     async def _caught_up(self, stage: str) -> bool:
-        for paused in next(iter(metrics.PAUSED_PARTITIONS.collect())).samples:
-            if paused.value:
-                name = paused.labels["stage"]
+        for name, paused in metrics.values(metrics.PAUSED_PARTITIONS).items():
+            if paused:
                 raise OutdatedWorker(
                     f"the {name} stage is paused (see above), so the bucket cannot be drained"
                 )
@@ -131,15 +133,16 @@ class Service:
 async def open_service(settings: Settings, stages: Sequence[str] = STAGES) -> AsyncIterator[Service]:
     """Checks the profiles, the bucket and the log, in that order, so that a mistake creates nothing."""
     router = Router(settings)
-    location = locate(settings.bucket) if settings.bucket else None
     reads_bucket = "watch" in stages or "chunk" in stages
+    # The other stages may run where the bucket is not mounted.
+    location = locate(settings.bucket) if settings.bucket and reads_bucket else None
     no_bucket = SettingsError("no bucket is named; give one, or set `bucket` in chunkmill.toml")
     async with AsyncExitStack() as stack:
         try:
-            create = bool(location) or not reads_bucket
+            create = bool(location if reads_bucket else stages)
             log = await stack.enter_async_context(open_runtime(settings, create=create, bucket=location))
-        except MissingLog:
-            raise no_bucket from None
+        except MissingLog as missing:
+            raise (no_bucket if reads_bucket else missing) from None
         if not settings.broker and set(stages) == set(STAGES):
             stack.enter_context(sole_service(settings.state))
         bucket = None

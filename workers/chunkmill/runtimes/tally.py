@@ -2,12 +2,27 @@
 
 import logging
 import time
+from typing import get_args
 
 from chunkmill import metrics
+from chunkmill.model.errors import ErrorCode
 from chunkmill.model.messages import ARRIVED_AT, Record, trace_id
-from chunkmill.stages.contract import Outcome
+from chunkmill.model.topics import STAGE_SOURCES
+from chunkmill.stages.contract import Outcome, Result
 
 logger = logging.getLogger(__name__)
+
+
+def start_counting(stage: str) -> None:
+    """A counter that first appears at 1 shows no increase, so an alert would miss the first dead letter."""
+    metrics.FAULTS.labels(stage)
+    if stage in STAGE_SOURCES:
+        metrics.CHUNKS.labels(stage)
+        metrics.PAUSED_PARTITIONS.labels(stage)
+        for result in get_args(Result):
+            metrics.DOCUMENTS.labels(stage, result)
+        for code in ErrorCode:
+            metrics.DEAD_LETTERS.labels(stage, code.value)
 
 
 def count_committed(stage: str, first: Record, outcome: Outcome) -> None:

@@ -37,6 +37,8 @@ def up(
     routes: options.Routes = None,
     include: options.Include = None,
     exclude: options.Exclude = None,
+    host: options.Host = None,
+    port: options.Port = None,
     state: options.State = None,
     broker: options.Broker = None,
     prefix: options.Prefix = None,
@@ -51,6 +53,7 @@ def up(
         routes=routes,
         include=include,
         exclude=exclude,
+        web={"host": host, "port": port},
         state=state,
         broker=broker,
         prefix=prefix,
@@ -58,7 +61,7 @@ def up(
     )
     from chunkmill.cli.serving import serve
 
-    raise typer.Exit(serve(settings, [stage.value for stage in StageName], once=once))
+    raise typer.Exit(serve(settings, [stage.value for stage in StageName], dashboard=True, once=once))
 
 
 def worker(
@@ -70,6 +73,8 @@ def worker(
     routes: options.Routes = None,
     include: options.Include = None,
     exclude: options.Exclude = None,
+    host: options.Host = None,
+    port: options.Port = None,
     state: options.State = None,
     broker: options.Broker = None,
     prefix: options.Prefix = None,
@@ -84,6 +89,7 @@ def worker(
         routes=routes,
         include=include,
         exclude=exclude,
+        web={"host": host, "port": port},
         state=state,
         broker=broker,
         prefix=prefix,

@@ -1,0 +1,111 @@
+"""`status`, `lag` and `dashboard`."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from chunkmill.cli import options
+from chunkmill.cli.announcing import on_log, one_line
+from chunkmill.cli.terminal import FAILED, complain, emit
+
+if TYPE_CHECKING:
+    from chunkmill.model.log import Log
+
+Answer = tuple[Any, Iterable[str]]
+"""As JSON, and as lines for people."""
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(status)
+    app.command()(lag)
+    app.command()(dashboard)
+
+
+def status(
+    document: Annotated[str | None, typer.Argument(metavar="DOCUMENT", help="A path in the bucket.")] = None,
+    as_json: options.AsJson = False,
+    state: options.State = None,
+    broker: options.Broker = None,
+    prefix: options.Prefix = None,
+    config: options.Config = None,
+) -> None:
+    """Show where the whole pipeline stands, or one document."""
+    settings = options.settings_from(config, state=state, broker=broker, prefix=prefix)
+    answer = on_log(settings, lambda log: _document(log, document) if document else _pipeline(log))
+    if answer is None:
+        complain(f"{document}: the pipeline has not seen this path; give it from the top of the bucket")
+        raise typer.Exit(FAILED)
+    _print(answer, as_json)
+
+
+def lag(
+    as_json: options.AsJson = False,
+    state: options.State = None,
+    broker: options.Broker = None,
+    prefix: options.Prefix = None,
+    config: options.Config = None,
+) -> None:
+    """Show how far each stage and each subscribers' group is behind, by partition."""
+    from chunkmill.cli.tables import lag_table
+    from chunkmill.ops.lag import measure_lags
+
+    lags = on_log(options.settings_from(config, state=state, broker=broker, prefix=prefix), measure_lags)
+    _print((lags, lag_table(lags, partitions=True)), as_json)
+
+
+def dashboard(
+    host: options.Host = None,
+    port: options.Port = None,
+    state: options.State = None,
+    broker: options.Broker = None,
+    prefix: options.Prefix = None,
+    config: options.Config = None,
+) -> None:
+    """Serve the dashboard and the metrics beside workers that run elsewhere."""
+    web = {"host": host, "port": port}
+    settings = options.settings_from(config, web=web, state=state, broker=broker, prefix=prefix)
+    from chunkmill.cli.serving import serve
+
+    raise typer.Exit(serve(settings, [], dashboard=True))
+
+
+async def _pipeline(log: "Log") -> Answer | None:
+    from chunkmill.cli.tables import lag_table
+    from chunkmill.ops.lag import measure_lags
+    from chunkmill.ops.status import read_totals
+
+    (totals, _), lags = await read_totals(log), await measure_lags(log)
+    lines = [
+        f"bucket     {log.bucket or 'not named yet'}",
+        f"documents  {totals.published:,} published, {totals.failed:,} failed, {totals.removed:,} removed",
+        f"chunks     {totals.chunks:,}",
+        "",
+        *lag_table(lags, partitions=False),
+    ]
+    return {"bucket": log.bucket, "totals": totals, "lag": lags}, lines
+
+
+async def _document(log: "Log", path: str) -> Answer | None:
+    import os
+
+    from chunkmill.buckets.names import id_of
+    from chunkmill.cli.tables import status_lines
+    from chunkmill.ops.status import read_status, waiting_stage
+
+    in_bucket = path.removeprefix(f"{log.bucket}/").removeprefix("./")
+    for document_id in dict.fromkeys(
+        [in_bucket.encode(errors="replace").decode(), id_of(os.fsencode(in_bucket))]
+    ):
+        waiting, found = await waiting_stage(log, document_id), await read_status(log, document_id)
+        if waiting or found:
+            fields = vars(found) if found else {"document_id": document_id, "state": "new"}
+            return fields | {"waiting_for": waiting}, status_lines(document_id, found, waiting)
+    return None
+
+
+def _print(answer: Answer, as_json: bool) -> None:
+    from chunkmill.model.codec import encode
+
+    value, lines = answer
+    emit(encode(value) + b"\n" if as_json else "".join(f"{one_line(line)}\n" for line in lines).encode())

@@ -1,0 +1,58 @@
+"""The text that `lag` and `status` print for people."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from chunkmill.model.events import DocumentStatus
+from chunkmill.ops.lag import Lag, Lags
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def lag_table(lags: Lags, *, partitions: bool) -> Iterator[str]:
+    """With `partitions`, those that are behind follow their stage or group."""
+    rows: list[Sequence[str]] = []
+    for heading, members, entries in (
+        ("STAGE", "WORKERS", lags.stages),
+        ("GROUP", "MEMBERS", lags.subscribers),
+    ):
+        if entries:
+            rows.append((heading, "TOPIC", members, "BEHIND", "OLDEST"))
+        for lag in entries:
+            rows += _rows(lag, partitions)
+    widths = [max(len(row[column]) for row in rows) for column in range(5)]
+    for row in rows:
+        if row[0] == "GROUP":
+            yield ""
+        cells = zip(row, "<<>>>", widths, strict=True)
+        yield "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)
+
+
+def _rows(lag: Lag, partitions: bool) -> Iterator[Sequence[str]]:
+    yield lag.name, lag.topic, str(lag.members), f"{lag.events:,}", duration(lag.seconds)
+    for one in lag.partitions if partitions else ():
+        if one.events:
+            yield "", f"  partition {one.partition}", "", f"{one.events:,}", duration(one.seconds)
+
+
+def status_lines(document_id: str, status: DocumentStatus | None, waiting: str | None) -> Iterator[str]:
+    fields = [("document", document_id), ("state", status.state if status else "new")]
+    fields.append(("stage", f"waiting for {waiting}" if waiting else "done"))
+    if status:
+        fields.append(("updated", datetime.fromtimestamp(status.updated_at).isoformat(" ", "seconds")))
+        if status.error:
+            fields.append(
+                ("failed", f"in {status.failed_stage} ({status.error.code}): {status.error.message}")
+            )
+        if status.version:
+            last_good = " (the last good one, still live)" if status.error else ""
+            fields.append(("version", status.version + last_good))
+            fields += [("profile", str(status.profile)), ("chunks", f"{status.chunk_count:,}")]
+            fields.append(("warnings", f"{status.warning_count:,}"))
+            fields += [("", f"{notice.code}: {notice.message}") for notice in status.warnings]
+    return (f"{name:9} {value}" for name, value in fields)
