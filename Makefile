@@ -50,6 +50,10 @@ kafka: ## Run a local Kafka broker on 127.0.0.1:9092, with Java and no Docker
 chaos: setup ## Kill and freeze workers and brokers, then check every topic (long)
 	$(BIN)/python -m tests.chaos $(ARGS)
 
+fuzz: setup ## Fuzz the Markdown, text and Word readers, ten minutes each
+	$(BIN)/python $(INSTALL) --group fuzz
+	for reader in markdown text docx; do $(BIN)/python -m tests.fuzz.campaign $$reader --seconds 600 $(ARGS) || exit 1; done
+
 lock: setup ## Pin today's versions in constraints.txt
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --upgrade \

@@ -3,9 +3,13 @@
 import asyncio
 import inspect
 import os
+import shutil
 import socket
+import subprocess
 import time
+from contextlib import contextmanager
 
+import aiohttp
 import pytest
 
 
@@ -33,3 +37,27 @@ async def until(condition, seconds=90):
             return value
         assert time.monotonic() < deadline, "the condition never held"
         await asyncio.sleep(0.05)
+
+
+def program(*names):
+    """The path of the first of these programs that is installed."""
+    return next(filter(None, map(shutil.which, names)), None) or unavailable(f"{names[0]} is not installed")
+
+
+@contextmanager
+def process(*command, **options):
+    """A server that lasts as long as the block."""
+    with subprocess.Popen(list(map(str, command)), **options) as running:
+        try:
+            yield running
+        finally:
+            running.terminate()
+
+
+async def fetch(url, **options):
+    """The status and the text; status 0 if nothing listens there yet."""
+    try:
+        async with aiohttp.request("GET", url, **options) as response:
+            return response.status, await response.text()
+    except aiohttp.ClientConnectionError:
+        return 0, ""

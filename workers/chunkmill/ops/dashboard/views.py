@@ -94,7 +94,7 @@ class Views:
         }
 
     def _described(self, chunk: Chunk) -> dict[str, Any]:
-        """Without the chunk's profile, as beside a cluster with other settings, its outer fields still show."""
+        """If this process lacks the chunk's profile, its outer fields still show."""
         described: dict[str, Any] = {"event": chunk, "label": None, "measure": None, "tables": []}
         if profile := self.service.router.find(chunk.profile):
             # The profile may have changed its strategy since this chunk was cut.

@@ -31,7 +31,7 @@ def is_loopback(host: str) -> bool:
 
 
 def guard(settings: WebSettings) -> Middleware:
-    """Probes hold no text and need no token. Off loopback they also answer to any name, as scrapers use many."""
+    """Probes hold no text and need no token. Off loopback they answer to any name, for scrapers' sake."""
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
