@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.model.errors import DocumentError
@@ -34,13 +35,13 @@ def run_of(path: Path) -> tuple[Run, list[Block]]:
         return Run.collect(run_stages(source, order)), list(open_document(source, path.name).blocks())
 
 
-def tally(path: Path) -> Counter[str]:
-    """The counts for one letter."""
+def tally(path: Path) -> tuple[dict[str, Any], Counter[str]]:
+    """One letter's facts and counts."""
     try:
         run, blocks = run_of(path)
     except DocumentError as error:
         print(error)
-        return Counter(letters=1, dead_letters=1)
+        return {}, Counter(letters=1, dead_letters=1)
     chunks = list(run.chunks())
     counts = Counter(letters=1, repairs=sum(run.completed.repair_counts.values()))
     counts["dated"] = run.started.facts["letter_date"] is not None
@@ -62,7 +63,7 @@ def tally(path: Path) -> Counter[str]:
         counts["mid_sentence"] += ends_inside_sentence(chunk, blocks, run.started.facts["signature_span"])
     for covered, parsed in leader_lines(blocks, tiers[3]):
         counts.update(leader_lines=1, in_tier3=covered, as_row=parsed)
-    return counts
+    return run.started.facts, counts
 
 
 def ends_inside_sentence(chunk: Chunk, blocks: list[Block], signature: list[int] | None) -> bool:
@@ -73,7 +74,7 @@ def ends_inside_sentence(chunk: Chunk, blocks: list[Block], signature: list[int]
 
 
 def leader_lines(blocks: list[Block], tables: list[Chunk]) -> Iterator[tuple[bool, bool]]:
-    """For each line with a leader and numbers after it: is it in Tier 3, and is each number a cell of one row?"""
+    """For each line with a leader and numbers: is it in Tier 3, and is each number a cell of one row?"""
     start = 0
     for line in "".join(block.text for block in blocks).split("\n"):
         *label, figures = LEADER.split(line)
@@ -132,7 +133,7 @@ def main() -> None:
     columns = {}
     for name, pattern in SETS.items():
         if paths := sorted(corpus.glob(pattern)):
-            columns[name] = figures(sum(map(tally, paths), Counter()))
+            columns[name] = figures(sum((tally(path)[1] for path in paths), Counter()))
     if not columns:
         raise SystemExit(f"{corpus} has none of {', '.join(SETS.values())}")
     print(f"| measure | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")

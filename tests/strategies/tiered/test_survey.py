@@ -1,0 +1,65 @@
+import pytest
+
+from chunkmill.model.errors import DocumentError
+from tests.support.chunking import run_of
+from tests.support.letters import SALUTATION, SIGNATURE, about, cut, letter, prose, tier
+
+BODY = prose(300)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "date"),
+    [
+        ([SALUTATION, BODY, "Ada B. Miller, Chairman", "March 14,2017"], "2017-03-14"),
+        ([SALUTATION, BODY, "Ada B. Miller\nFebruary 27, 2017      Chairman of the Board"], "2017-02-27"),
+        ([SALUTATION, BODY, "March 1,2017", "Ada Miller", "Chairman of the Board"], "2017-03-01"),
+        ([SALUTATION, BODY, "Sincerely,", "**Ada Miller**", "2nd Feb. 2017"], "2017-02-02"),
+        ([SALUTATION, BODY, "Ada Miller\nJanuary 9, 2017"], "2017-01-09"),
+        (["March 3, 2017", SALUTATION, BODY, "Ada B. Miller\nChairman"], "2017-03-03"),
+        (["March 3, 2017", BODY], "2017-03-03"),
+        ([SALUTATION, BODY, SIGNATURE, BODY, "July 26, 2016\nBo Chen, President"], "2017-03-03"),
+        ([SALUTATION, BODY, "Bo Chen\nJuly 4, 1939", BODY, SIGNATURE], "2017-03-03"),
+        ([SALUTATION, BODY, "February 2017 Ada B. Miller\nChairman"], None),
+        ([SALUTATION, BODY, "February 30, 2017 Ada B. Miller\nChairman"], None),
+        ([SALUTATION, BODY, "We bought the mill on\nNovember 7, 2016."], None),
+    ],
+)
+@pytest.mark.parametrize("name", ["2016.txt", "2016.md"])
+def test_the_date_is_that_of_the_signature_or_the_dateline(blocks, date, name):
+    for chunk in cut(*blocks, name=name):
+        assert about(chunk)["letter_date"] == date
+        assert ("no full date" in (about(chunk)["boundary_note"] or "")) == (date is None)
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "year"),
+    [
+        ("2020/1985_cleaned.txt", "We did well in 1990.", 1985),
+        ("scan-104523.txt", "Our gain in 2015 beat that of 2014.", 2015),
+        ("letter.txt", "Since 1965 we have grown, and 1965 was hard. We did well in 2016.", 2016),
+    ],
+)
+def test_the_year_comes_from_the_name_else_from_the_opening(name, opening, year):
+    (chunk,) = cut(SALUTATION, prose(300, opening), SIGNATURE, name=name)
+    assert about(chunk)["letter_year"] == year
+    assert about(chunk)["source_file"] == name.split("/")[-1]
+
+
+def test_with_no_year_the_error_says_how_to_give_it():
+    with pytest.raises(DocumentError, match=r"letter\.txt: .* put the year in the file's name"):
+        run_of(letter(SALUTATION, BODY), "letter.txt", "letters")
+
+
+def test_the_salutation_and_the_signature_divide_the_letter_in_three():
+    chunks = cut("# A Tribute", BODY, SALUTATION, BODY, "# Thanks", prose(30), SIGNATURE, "# Goodwill", BODY)
+    assert [about(chunk)["section_hierarchy"] for chunk in chunks] == [
+        ["Front Matter", "A Tribute"],
+        ["Letter Body"],
+        ["Appendix", "Goodwill"],
+    ]
+    assert chunks[1].content.endswith(SIGNATURE)
+
+
+def test_a_letterhead_and_a_postscript_join_the_body():
+    (chunk,) = tier(cut("ACME MILLS INC.", SALUTATION, BODY, SIGNATURE, "P.S. Come by rail."), 1)
+    assert about(chunk)["section_hierarchy"] == ["Letter Body"]
