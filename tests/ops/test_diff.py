@@ -62,11 +62,14 @@ def test_a_document_that_would_fail_is_named_and_keeps_its_chunks(here):
     (here / "notes.md").write_text("No year here.")
     found = diff("notes.md", "--against", "letters", status=1)
     assert (found["kept"], found["removed"]) == (1, 0)
-    assert [(f["document_id"], f["code"]) for f in found["after"]["failures"]] == [("notes.md", "profile_mismatch")]
+    assert [(f["document_id"], f["code"]) for f in found["after"]["failures"]] == [
+        ("notes.md", "profile_mismatch")
+    ]
 
 
 @pytest.mark.parametrize(
-    ("path", "against", "message"), [("gone", "letters", "no such file"), ("bucket", "leters", "did you mean")]
+    ("path", "against", "message"),
+    [("gone", "letters", "no such file"), ("bucket", "leters", "did you mean")],
 )
 def test_wrong_usage_is_refused(path, against, message):
     assert message in chunkmill("diff", path, "--against", against, status=2).stderr

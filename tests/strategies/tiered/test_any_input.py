@@ -20,7 +20,16 @@ from tests.support.letters import (
 )
 from tests.support.prose import table
 
-OPENINGS = ["", "", PRINCIPLE, CONFESSION, LESSON, "In summary, fine.", "Turning to wool, fine.", "Imagine a mill."]
+OPENINGS = [
+    "",
+    "",
+    PRINCIPLE,
+    CONFESSION,
+    LESSON,
+    "In summary, fine.",
+    "Turning to wool, fine.",
+    "Imagine a mill.",
+]
 BLOCKS = st.one_of(
     st.builds(prose, st.sampled_from([30, 90, 150, 240, 420, 760, 1300]), st.sampled_from(OPENINGS)),
     st.builds("{}. {}".format, st.integers(1, 3), st.builds(prose, st.sampled_from([20, 300]))),
@@ -28,7 +37,15 @@ BLOCKS = st.one_of(
     st.sampled_from(
         [
             *("# Mills", "## Our Approach to Wool", "Dye Works", "* * * *", "[[PAGE_BREAK]]", "\f", "\n"),
-            *("Here it is:", "and so the looms of", "* A note.", "Now, on to wool.", SALUTATION, SIGNATURE, TABLE),
+            *(
+                "Here it is:",
+                "and so the looms of",
+                "* A note.",
+                "Now, on to wool.",
+                SALUTATION,
+                SIGNATURE,
+                TABLE,
+            ),
         ]
     ),
 )
@@ -86,4 +103,8 @@ def test_a_section_that_would_pass_999_goes_on_as_a_new_one():
     records = [{"metadata": {"chunk_tier": 1}} for _ in range(1001)]
     for at, record in enumerate(records):
         numbering.assign(1 if at < 1000 else 2, [record])
-    assert [record["chunk_id"] for record in records[-3:]] == ["2016-S1-T1-999", "2016-S2-T1-001", "2016-S3-T1-001"]
+    assert [record["chunk_id"] for record in records[-3:]] == [
+        "2016-S1-T1-999",
+        "2016-S2-T1-001",
+        "2016-S3-T1-001",
+    ]

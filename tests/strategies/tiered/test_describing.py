@@ -21,7 +21,9 @@ def test_years_and_outlook_come_from_the_text():
 
 def test_a_chunk_relates_to_sections_that_it_cites_or_whose_company_it_names():
     opening = "See the Wool Markets section. GEICO did well."
-    first, *others = cut("# A", prose(300, opening), "# Wool Markets", prose(301), "# GEICO", prose(302, "GEICO grew."))
+    first, *others = cut(
+        "# A", prose(300, opening), "# Wool Markets", prose(301), "# GEICO", prose(302, "GEICO grew.")
+    )
     assert about(first)["cross_references"]["related_sections_same_letter"] == ["Wool Markets", "GEICO"]
     assert about(others[1])["cross_references"]["related_sections_same_letter"] == []
 
@@ -46,14 +48,27 @@ def test_a_letter_exports_as_one_document_and_several_as_an_array():
     run = letter_run(letter(prose(300), table(3), "# B", prose(400), SIGNATURE))
     document = exported(run)
     assert list(document) == ["document_metadata", "statistics", "chunks", "warnings", "errors"]
-    assert list(document["document_metadata"]) == ["letter_year", "source_file", "processing_timestamp", "chunker_version"]
+    assert list(document["document_metadata"]) == [
+        "letter_year",
+        "source_file",
+        "processing_timestamp",
+        "chunker_version",
+    ]
     assert document["chunks"] == [chunk.chunk for chunk in run.chunks()]
     first, third, second = (chunk.token_count for chunk in run.chunks())
     assert document["statistics"] == {
-        **{"total_chunks": 3, "tier1_count": 2, "tier2_count": 0, "tier3_count": 1},
-        **{"exception_count": 0, "exception_rate": 0, "validation_passed": True},
-        **{"avg_tier1_tokens": round((first + second) / 2), "avg_tier2_tokens": 0, "avg_tier3_tokens": third},
-        **{"min_tier1_tokens": first, "max_tier1_tokens": second},
+        "total_chunks": 3,
+        "tier1_count": 2,
+        "tier2_count": 0,
+        "tier3_count": 1,
+        "exception_count": 0,
+        "exception_rate": 0,
+        "validation_passed": True,
+        "avg_tier1_tokens": round((first + second) / 2),
+        "avg_tier2_tokens": 0,
+        "avg_tier3_tokens": third,
+        "min_tier1_tokens": first,
+        "max_tier1_tokens": second,
     }
     assert [len(one["chunks"]) for one in exported(run, run)] == [3, 3]
 

@@ -40,7 +40,9 @@ def test_letters_as_published_are_dated_and_need_no_repair(corpus, name):
 
 def test_a_table_with_a_stacked_header_has_its_columns_and_rows(corpus):
     run = run_of((corpus / "letters/cleaned/2009_cleaned.txt").read_bytes(), "2009.txt", "letters")
-    (chunk,) = [chunk for chunk in tier(run.chunks(), 3) if chunk.span.start_line <= 298 <= chunk.span.end_line]
+    (chunk,) = [
+        chunk for chunk in tier(run.chunks(), 3) if chunk.span.start_line <= 298 <= chunk.span.end_line
+    ]
     (table,) = about(chunk)["table_data"]
     assert len(table["columns"]) == 5
     assert ["GEICO", "649", "916", "9,613", "8,454"] in table["rows"]

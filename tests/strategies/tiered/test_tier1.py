@@ -104,7 +104,8 @@ def test_a_paragraph_that_leaves_no_other_way_is_cut_at_sentences(sizes):
 
 
 @pytest.mark.parametrize(
-    "leading", ["Meanwhile, the looms ran on.", "The foreman put it this way:", prose(30, "", "As for wool, read on.")]
+    "leading",
+    ["Meanwhile, the looms ran on.", "The foreman put it this way:", prose(30, "", "As for wool, read on.")],
 )
 def test_no_cut_follows_text_that_introduces_the_next_paragraph(leading):
     chunks = cut(*paragraphs(7), prose(90), leading, *paragraphs(7))
@@ -185,7 +186,9 @@ def test_a_separator_starts_a_section_that_keeps_the_title():
 
 
 def test_a_sentence_runs_on_across_a_page_break():
-    (chunk,) = cut(prose(300) + " The looms of the", "[[PAGE_BREAK]]", "north mill ran well.", name="2016.txt")
+    (chunk,) = cut(
+        prose(300) + " The looms of the", "[[PAGE_BREAK]]", "north mill ran well.", name="2016.txt"
+    )
     assert chunk.content.endswith("The looms of the\nnorth mill ran well.")
 
 

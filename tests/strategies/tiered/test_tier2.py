@@ -40,7 +40,9 @@ def test_a_candidate_that_fails_the_gate_stays_in_tier_1_with_the_reason(text, c
 
 
 def test_a_paragraph_of_a_story_is_not_extracted():
-    (parent,) = among_prose(prose(40, "Imagine a mill."), prose(150, PRINCIPLE), prose(40, "The moral is plain."))
+    (parent,) = among_prose(
+        prose(40, "Imagine a mill."), prose(150, PRINCIPLE), prose(40, "The moral is plain.")
+    )
     assert "part of a story" in reasons([parent], "TIER2_REJECTED")[0]
 
 

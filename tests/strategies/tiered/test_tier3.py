@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.letters import about, cut, letter, letter_run, paragraphs, prose, tier
 from tests.support.letters import TABLE as PLAIN_TABLE
+from tests.support.letters import about, cut, letter, letter_run, paragraphs, prose, tier
 from tests.support.prose import table
 
 TABLE = table(3).strip()
@@ -36,7 +36,9 @@ def test_context_is_three_paragraphs_before_and_two_after():
     assert chunk.content == "\n\n".join([*around[1:4], TABLE, *around[4:6]])
 
 
-@pytest.mark.parametrize(("above", "below", "taken"), [(2, 1, [True, True]), (3, 1, [False, True]), (2, 2, [True, False])])
+@pytest.mark.parametrize(
+    ("above", "below", "taken"), [(2, 1, [True, True]), (3, 1, [False, True]), (2, 2, [True, False])]
+)
 def test_distances_count_blank_lines(above, below, taken):
     (chunk,) = tables(BEFORE + "\n" * (above + 1) + TABLE + "\n" * (below + 1) + AFTER)
     assert [BEFORE in chunk.content, AFTER in chunk.content] == taken
@@ -78,7 +80,11 @@ def test_cells_sit_on_the_tier_3_chunk_alone():
     parent, child = cut(prose(300), "The divisions earned these sums:", PLAIN_TABLE, name="2016.txt")
     (data,) = about(child)["table_data"]
     assert data["columns"] == ["Division", "2016", "2015"]
-    assert data["rows"] == [["Spinning", "$1,200", "$1,100"], ["Weaving", "340", "310"], ["Dyeing", "(25)", "12"]]
+    assert data["rows"] == [
+        ["Spinning", "$1,200", "$1,100"],
+        ["Weaving", "340", "310"],
+        ["Dyeing", "(25)", "12"],
+    ]
     assert "Spinning, Weaving, Dyeing" in data["summary"]
     assert (about(child)["content_type"], about(child)["has_table"]) == ("financial_table", True)
     assert (about(parent)["table_data"], about(parent)["has_table"]) == ([], False)

@@ -1,9 +1,12 @@
 from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from chunkmill.model.errors import DocumentError
 from chunkmill.model.events import Span
+from chunkmill.strategies.tiered.record import Metadata
 from chunkmill.strategies.tiered.validation.families import set_content
 from tests.support.chunking import blocks_of
 from tests.support.letters import (
@@ -40,7 +43,9 @@ class Case:
         chunk = self.chunks[like].model_copy(deep=True)
         end = start + len(self.text[start:end].rstrip())
         lines = [self.text.count("\n", 0, at) + 1 for at in (start, end)]
-        set_content(chunk, self.text[start:end], Span(start=start, end=end, start_line=lines[0], end_line=lines[1]))
+        set_content(
+            chunk, self.text[start:end], Span(start=start, end=end, start_line=lines[0], end_line=lines[1])
+        )
         return chunk
 
     def recut(self, *openings):
@@ -130,7 +135,10 @@ def test_one_table_becomes_a_list_with_its_rows_counted(case):
         (lambda chunks: about(chunks[LAST]).update(entities=7), "S2-T1-001 .* rule E005 .* `entities`"),
         (lambda chunks: chunks[LAST].chunk.update(content=" "), "S2-T1-001 .* no content"),
         (lambda chunks: chunks[LAST].chunk.pop("metadata"), "S2-T1-001 .* rule E001"),
-        (lambda chunks: chunks[HIGHLIGHT].chunk.update(content="Other words."), "T2-001 .* not part of its parent"),
+        (
+            lambda chunks: chunks[HIGHLIGHT].chunk.update(content="Other words."),
+            "T2-001 .* not part of its parent",
+        ),
         (lambda chunks: chunks.pop(PARENT), "T2-001 .* lies in no Tier-1 chunk"),
         (lambda chunks: chunks.append(chunks[LAST]), "S2-T1-001 .* lies inside"),
     ],
@@ -148,7 +156,9 @@ def test_a_run_is_checked_against_its_own_sizes():
 
 @pytest.mark.parametrize(("opening", "host"), [("Now for wool.", 1), ("In summary, fine.", 0)])
 def test_a_short_chunk_is_merged_and_the_rest_renumbered(opening, host):
-    case = Case(letter(prose(300), prose(80, opening), prose(301), prose(302))).recut(opening, prose(301), prose(302))
+    case = Case(letter(prose(300), prose(80, opening), prose(301), prose(302))).recut(
+        opening, prose(301), prose(302)
+    )
     chunks = case.repaired(W001=1)
     assert ids(chunks) == ["2016-S1-T1-001", "2016-S1-T1-002", "2016-S1-T1-003"]
     assert opening in chunks[host].content
@@ -164,7 +174,9 @@ def test_a_merge_is_described_again_and_cut_again_if_too_long():
 
 def test_an_exception_past_the_share_is_withdrawn_and_merged():
     case = Case(letter(prose(300), prose(150, PRINCIPLE))).recut(PRINCIPLE)
-    about(case.chunks[1]).update(standalone_exception=True, exception_reason="Good.", retrieval_priority="high")
+    about(case.chunks[1]).update(
+        standalone_exception=True, exception_reason="Good.", retrieval_priority="high"
+    )
     assert len(case.repaired(E005=1, W001=1)) == 1
 
 
@@ -176,7 +188,10 @@ def test_a_boundary_inside_a_sentence_moves_to_its_end():
 
 
 def test_a_word_that_merely_ends_in_or_is_no_broken_sentence():
-    assert len(Case(letter(prose(300) + " Thanks to each investor", prose(301))).recut(prose(301)).repaired()) == 2
+    assert (
+        len(Case(letter(prose(300) + " Thanks to each investor", prose(301))).recut(prose(301)).repaired())
+        == 2
+    )
 
 
 def test_a_split_list_is_rejoined():
@@ -189,7 +204,9 @@ def test_an_unpaired_quotation_mark_is_a_warning():
     assert letter_run(letter(prose(300, 'He said "no more.'))).completed.warning_counts == {"W006": 1}
 
 
-@pytest.mark.parametrize(("opening", "tokens", "note"), [("This is so.", 150, "failed self-containment"), ("", 100, "it has 100")])
+@pytest.mark.parametrize(
+    ("opening", "tokens", "note"), [("This is so.", 150, "failed self-containment"), ("", 100, "it has 100")]
+)
 def test_a_leaking_tier_2_chunk_is_absorbed(opening, tokens, note):
     text = prose(tokens, opening, seed=9)
     case = Case(letter(prose(400), text, prose(401)))
@@ -216,3 +233,23 @@ def test_a_bare_table_with_no_prose_near_gets_its_note_and_priority():
     metadata = about(case.repaired(W003=1)[1])
     assert "Table lacks context" in metadata["boundary_note"]
     assert metadata["retrieval_priority"] == "medium"
+
+
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.integers(-3, 3000) | st.sampled_from(["", "2", "high", "2016-S1-T1-001"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["rows", "people"]), inner),
+    max_leaves=3,
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(list(Metadata.model_fields)), JUNK), max_size=3))
+def test_any_damage_ends_in_a_refusal_or_in_a_run_that_needs_no_more_repair(damages):
+    case = Case()
+    for at, key, value in damages:
+        about(case.chunks[at])[key] = value
+    try:
+        run = validated(case.run, case.chunks)
+    except DocumentError as error:
+        assert "beyond repair" in error.cause  # noqa: PT017
+    else:
+        assert_sound(validated(run, list(run.chunks())), blocks_of(TEXT, "2016.md"))

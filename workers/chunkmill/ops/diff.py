@@ -37,7 +37,9 @@ class Side:
         except NotADocument:
             raise
         except DocumentError as error:
-            self.failures.append({"document_id": file.document_id, "code": error.code, "message": error.cause})
+            self.failures.append(
+                {"document_id": file.document_id, "code": error.code, "message": error.cause}
+            )
             return None
         self.sizes.update(chunk.token_count for chunk in run.chunks())
         self.warnings.update(run.completed.warning_counts)

@@ -25,7 +25,9 @@ def diff_lines(diff: dict[str, Any]) -> Iterator[str]:
 
 def _figures(before: dict[str, Any], after: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     rows = [(name, before[name], after[name]) for name in ("chunks", "tokens")]
-    rows += [(f"  {label}", before["sizes"][name], after["sizes"][name]) for name, label in SIZE_NAMES.items()]
+    rows += [
+        (f"  {label}", before["sizes"][name], after["sizes"][name]) for name, label in SIZE_NAMES.items()
+    ]
     old, new = before["warnings"], after["warnings"]
     rows.append(("warnings", sum(old.values()), sum(new.values())))
     rows += [(f"  {code}", old.get(code, 0), new.get(code, 0)) for code in sorted({*old, *new})]

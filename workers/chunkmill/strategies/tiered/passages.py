@@ -2,14 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from enum import Enum
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from chunkmill.model.events import Decision
 from chunkmill.strategies.tiered.markers import Markers, Rules
+from chunkmill.strategies.tiered.options import Sizes
 from chunkmill.strategies.tiered.pieces import (
     OPENERS,
-    WORDED,
     Piece,
     Role,
     closing_slack,
@@ -18,36 +17,8 @@ from chunkmill.strategies.tiered.pieces import (
     rough_size,
     size_of,
 )
-from chunkmill.strategies.tiered.prose import (
-    SENTENCE_CHARS,
-    dangles,
-    first_sentence,
-    last_sentence,
-    leaves_quote_open,
-)
-from chunkmill.strategies.tiered.units import protect, weight_of
-from chunkmill.text.sentences import ends_sentence
-
-
-class Seam(Enum):
-    """Where two pieces meet, with the cost of a cut there. Missing the target by half of it costs 1."""
-
-    SHIFT = (-1.0, "a shift of topic")
-    SECTION = (-0.8, "a section boundary")
-    PARAGRAPH = (0.0, "a paragraph break")
-    DEPENDENT = (0.3, "a paragraph break, though the next paragraph leans on this one")
-    LOOSE = (3.0, "a paragraph break inside a list or a table's context")
-    QUOTATION = (8.0, "a paragraph break inside a quotation")
-    SENTENCE = (10.0, "a sentence end inside a long paragraph")
-    ATTACHED = (20.0, "a break between text and what it introduces")
-    MID_SENTENCE = (50.0, "a line or word inside a sentence")
-    PROTECTED = (1e3, "a break inside a protected unit that passes the hard limit")
-    FORBIDDEN = (1e6, "the only place left")
-
-    def __init__(self, cost: float, description: str) -> None:
-        self.cost = cost
-        self.description = description
-
+from chunkmill.strategies.tiered.seams import Seam, is_transition, seam_between
+from chunkmill.strategies.tiered.units import LIST, protect, weight_of
 
 # Dearer than any seam outside a protected unit, so that nothing else passes the ceiling.
 OVERSIZE_COST = 100
@@ -84,7 +55,7 @@ def _take_tail(window: list[Piece], following: Piece, rules: Rules) -> list[Piec
         tail = paragraph + tail
         if paragraph[0].role is not Role.PROSE or size_of(tail) >= sizes.min_tokens:
             return []
-        if (marker := rules.markers.shifts.opening(tail[0].text)) and not _is_transition(tail, rules.markers):
+        if (marker := rules.markers.shifts.opening(tail[0].text)) and not is_transition(tail, rules.markers):
             protect(window, rules)
             if tail[0].held_by:
                 return []
@@ -105,9 +76,9 @@ def _drain(window: list[Piece], keep: int, rules: Rules) -> Iterator[list[Piece]
         passage = window[:at]
         del window[:at]
         if window:
-            seam = _seam(passage[-1], window[0], rules.markers)
+            seam = seam_between(passage[-1], window[0], rules.markers)
             reason = f"Over {sizes.max_tokens} tokens: cut after {size_of(passage)}, at {seam.description}"
-            action = "SPLIT_LIST" if window[0].splits_list or seam is Seam.PROTECTED else "SPLIT"
+            action = "SPLIT_LIST" if window[0].splits_list or window[0].held_by == LIST else "SPLIT"
             passage[-1].decisions.append(Decision(action=action, reason=reason))
         _record_transitions(passage, window[0] if window else None, rules.markers)
         yield passage
@@ -118,6 +89,7 @@ def _best_cut(window: list[Piece], rules: Rules) -> int:
     sizes = rules.sizes
     totals = list(accumulate((piece.tokens for piece in window), initial=0))
     opening, closing = opening_slack(window[0]), closing_slack(window[-1])
+    ends = _free_ends(window, totals, sizes.min_tokens)
     best_cost, best = float("inf"), len(window)
     weight = 0
     for at, piece in enumerate(window, 1):
@@ -137,84 +109,35 @@ def _best_cut(window: list[Piece], rules: Rules) -> int:
             rest = totals[-1] - totals[at] - opening_slack(window[at]) - closing
             if min(size, rest) < sizes.min_tokens:
                 continue
-            cost += _seam(piece, window[at], rules.markers).cost
-            if cost < best_cost:
-                cost += _next_excess(window, totals, at, rules)
+            cost += seam_between(piece, window[at], rules.markers).cost + _next_excess(
+                ends, totals[at], sizes
+            )
         if cost < best_cost:
             best_cost, best = cost, at
     return best
 
 
-def _next_excess(window: list[Piece], totals: list[int], cut: int, rules: Rules) -> float:
+def _free_ends(window: list[Piece], totals: list[int], least: int) -> list[int]:
+    """The running totals at which a passage could end without breaking a protected unit."""
+    last = totals[-1] - least
+    ends = [
+        total
+        for (before, after), total in zip(pairwise(window), totals[1:], strict=False)
+        if total <= last and not after.held_by and (before.role not in OPENERS or after.role in OPENERS)
+    ]
+    return [*ends, totals[-1]]
+
+
+def _next_excess(ends: list[int], start: int, sizes: Sizes) -> float:
     """The cost of a cut that leaves a protected unit no room in the next passage."""
-    least, most = rules.sizes.min_tokens, rules.sizes.max_tokens
-    end = bisect_left(totals, totals[cut] + least)
-    while end < len(window) and (window[end].held_by or window[end - 1].role in OPENERS):
-        end += 1
-    if end >= len(window) or totals[-1] - totals[end] < least:
-        end = len(window)
-    excess = totals[end] - totals[cut] - most
-    return 0 if excess <= 0 else min(4 + 4 * excess / most, 9)
-
-
-def _seam(before: Piece, after: Piece, markers: Markers) -> Seam:
-    if before.role in OPENERS:
-        return Seam.MID_SENTENCE if after.role in OPENERS or after.joined else Seam.FORBIDDEN
-    if after.joined and after.role is Role.TABLE:
-        return Seam.PROTECTED
-    if after.held_by or (after.role is Role.SIGNATURE and not after.joined):
-        return Seam.PROTECTED
-    if after.section is not before.section:
-        return Seam.SECTION
-    if after.joined:
-        return (
-            Seam.SENTENCE if ends_sentence(before.text) and before.role is after.role else Seam.MID_SENTENCE
-        )
-    return _paragraph_seam(before, after, markers)
-
-
-def _paragraph_seam(before: Piece, after: Piece, markers: Markers) -> Seam:
-    if before.role in WORDED:
-        if before.text.rstrip().endswith(":") or _leads_on(before, markers):
-            return Seam.ATTACHED
-        if dangles(before.text) or not ends_sentence(before.text):
-            return Seam.MID_SENTENCE
-        if leaves_quote_open(before.text):
-            return Seam.QUOTATION
-    # A dash opens the attribution of a quotation.
-    if after.role is Role.FOOTNOTE or (after.role is Role.PROSE and after.text.lstrip()[0] in "—–―"):
-        return Seam.ATTACHED
-    if after.loosely_held:
-        return Seam.LOOSE
-    if markers.shifts.opening(after.text) or markers.transitions.opening(after.text):
-        return Seam.SHIFT
-    if markers.pronouns.opening(after.text) or markers.connectives.opening(after.text):
-        return Seam.DEPENDENT
-    return Seam.PARAGRAPH
-
-
-def _leads_on(piece: Piece, markers: Markers) -> bool:
-    """Whether the piece ends with a sentence that belongs to the next paragraph."""
-    return _is_transition([piece], markers) or bool(markers.transitions.opening(last_sentence(piece.text)))
-
-
-def _is_transition(paragraph: list[Piece], markers: Markers) -> bool:
-    """Whether it is one sentence that does no more than lead to the next."""
-    if len(paragraph) > 1 or paragraph[0].joined or paragraph[0].role is not Role.PROSE:
-        return False
-    text = paragraph[0].text
-    if len(text) > SENTENCE_CHARS or first_sentence(text) != text:
-        return False
-    return bool(
-        markers.transitions.opening(text)
-        or markers.shifts.opening(text)
-        or markers.transition_words.within(text)
-    )
+    end = ends[min(bisect_left(ends, start + sizes.min_tokens), len(ends) - 1)]
+    excess = end - start - sizes.max_tokens
+    return 0 if excess <= 0 else min(4 + 4 * excess / sizes.max_tokens, 9)
 
 
 def _record_transitions(passage: list[Piece], following: Piece | None, markers: Markers) -> None:
     for piece, after in zip(passage, [*passage[1:], following], strict=True):
-        if not (after and after.joined) and _is_transition([piece], markers):
+        if not (after and after.joined) and is_transition([piece], markers):
             if after and after.section is piece.section:
                 action, reason = "MERGE_FORWARD", "stays with the text that it introduces"
             else:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+import regex
+
 from chunkmill.strategies.tiered.pieces import Piece, Role
 from chunkmill.text.sentences import sentence_starts
 from chunkmill.text.tokens import count_tokens
 
+CHARACTER_CODE_POINTS = 64
 # So much white space in a row would make a chunk of nothing else.
 VOID_CHARS = 1000
 _VOID = re.compile(rf"(?<!\s)\s{{{VOID_CHARS},}}")
@@ -57,10 +60,9 @@ def _even_cuts(text: str, count: int) -> list[int]:
 
 def _character_start(text: str, earliest: int, at: int) -> int:
     """The last place up to `at` that is not inside an accented letter or an emoji sequence."""
-    import regex
-
-    found = regex.compile(r"(?r)\X").search(text, earliest, at + 1)
-    return found.start() if found and found.start() > earliest else at
+    characters = regex.finditer(r"\X", text, pos=max(earliest, at - CHARACTER_CODE_POINTS), endpos=at + 1)
+    starts = [character.start() for character in characters]
+    return starts[-1] if len(starts) > 1 else at
 
 
 def _divided(piece: Piece, cuts: list[int]) -> list[Piece]:

@@ -60,9 +60,11 @@ class _Survey:
             self.body_start, self.signature, self._rank = block.start, None, (False, False, False)
             self.dateline = self.dateline or self._last_date
             self.front_matter, self.opening = self.opening, ""
+        dated = False
         for signature in self._finder.feed(block):
             self._weigh(signature)
-        if block.kind is not BlockKind.TABLE:
+            dated |= signature.dated and len(block.text) < DATELINE_CHARS
+        if block.kind is not BlockKind.TABLE and not dated:
             self._prose_chars += len(block.text)
             self.opening += block.text[: OPENING_CHARS - len(self.opening)]
         self._count_words(block)
@@ -103,11 +105,10 @@ def _year(name: str, survey: _Survey, day: date | None) -> int:
     mentions = [
         year for year in map(int, _YEAR.findall(opening)) if year in years and (not day or year <= day.year)
     ]
-    if day and day.year - 1 in mentions and day.month <= 6:
-        # Written early in the year, a letter reports on the year before.
-        return day.year - 1
-    if day and day.year in mentions:
-        return day.year
+    # Written early in the year, a letter reports on the year before.
+    reported = day and day.year - (day.month <= 6)
+    if reported and (reported in mentions or (survey.dateline and not mentions)):
+        return reported
     if mentions:
         return max(mentions, key=lambda year: (mentions.count(year), year))
     raise DocumentError(
