@@ -217,6 +217,7 @@ def test_cells_saved_as_paragraphs_are_one_table():
     [
         "2021-03-04 10:15:01 INFO   GET /berths 200 512\n" * 9,
         "Name: ..............\nDate: ..............\nPlace: .............\nRole: ..............\n",
+        "*  The goods are sold as they stand and   *\n" * 4,
         "1.   Rope for the nets\n2.   Tar for the hull\n3.   Canvas for the sails\n",
         "The fleet grew slowly over the decade, and by the end of it the count was 41\n"
         "boats, which between them landed a catch that the board valued at about 900\n"
@@ -225,6 +226,14 @@ def test_cells_saved_as_paragraphs_are_one_table():
 )
 def test_logs_forms_lists_and_prose_with_numbers_are_no_tables(text):
     assert "table" not in kinds(text)
+
+
+def test_prose_directly_after_a_short_item_is_not_part_of_it():
+    assert kinds(f"Bring these:\n• rope\n• tar\n{PROSE}") == "paragraph list_item list_item paragraph"
+
+
+def test_the_last_page_number_is_a_page_break_too():
+    assert kinds(f"{PROSE}\n1\n\f{PROSE}\n2\n") == "paragraph page_break paragraph page_break"
 
 
 def test_a_quoted_reply_is_one_block():

@@ -61,7 +61,7 @@ class Habits:
         return [line for line in lines if id(line) not in dropped]
 
     def is_large(self, line: Line) -> bool:
-        return line.main.size > LARGER * self._body[0]
+        return line.main.size > LARGER * self._body[0] and not line.is_entry
 
     def stands_out(self, line: Line) -> bool:
         return self.is_large(line) or (

@@ -35,6 +35,12 @@ class Line:
             and self.main.is_bold
         )
 
+    @property
+    def is_entry(self) -> bool:
+        """It ends in a number that stands far off, as in a table of contents."""
+        *before, last = self.pieces
+        return bool(before) and last.text.isdigit() and last.left - before[-1].right > 2 * self.main.size
+
     def set_out(self, margin: float, pitch: float = POINTS_PER_COLUMN) -> str:
         """As plain text, with spaces for its indentation and for the gaps between cells."""
         text, right = "", margin

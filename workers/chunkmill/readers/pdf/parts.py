@@ -93,7 +93,7 @@ class ColumnReader:
         text = self._joined([line.words for line in lines])
         if all(map(habits.stands_out, lines)) and may_be_heading(text):
             return Part(BlockKind.HEADING, text, habits.level(lines[0]) + block.number.count("."))
-        if kind is BlockKind.HEADING and (block.number or not habits.styles_headings):
+        if kind is BlockKind.HEADING and (opening(text) or not habits.styles_headings):
             return Part(kind, text, habits.level(lines[0]) + block.level - 1)
         if kind is BlockKind.LIST_ITEM and (mark := opening(text)):
             return Part(kind, text[mark.end() :].lstrip(), block.depth, mark[0])

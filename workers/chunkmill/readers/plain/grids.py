@@ -47,10 +47,15 @@ def line_up(above: str, line: str) -> bool:
 
 
 def _is_prose(lines: list[str], run: list[int]) -> bool:
-    """List items, `Name: value` fields, log lines and sentences two spaces apart line up too."""
+    """List items, `Name: value` fields, log lines, boxed text and sentences two spaces apart line up too."""
     for index in run[:FEWEST_ROWS]:
         line = lines[index]
         cells = _GAP.split(line)
-        if has_clock_time(line) or (len(cells) == 2 and (opening(line) or ends_sentence(cells[0]))):
+        is_boxed = line[0] == line[-1] and line[0] in "*#"
+        if (
+            is_boxed
+            or has_clock_time(line)
+            or (len(cells) == 2 and (opening(line) or ends_sentence(cells[0])))
+        ):
             return True
     return False

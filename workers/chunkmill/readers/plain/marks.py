@@ -24,7 +24,7 @@ opening = re.compile(
     # Failing at once on an ordinary word halves the cost of the commonest case.
     r"(?![^\W\d]{2}(?!ge |[IVXivx]{0,4}[.)]))(?:"
     rf"(?P<page>{_PAGE_BREAK})$|(?P<separator>{_SEPARATOR})$|(?P<quote>>)|(?P<note>{_NOTE})"
-    rf"|(?P<bullet>{_BULLET}|o$)|(?P<dash>{_DASH})(?=\s+[^\s*])|(?P<label>{LABEL})(?=\s+\S))"
+    rf"|(?P<bullet>{_BULLET}|o$)|(?P<dash>{_DASH})(?=\s+[^\s*])(?!.*  \*$)|(?P<label>{LABEL})(?=\s+\S))"
 ).match
 """Matches the mark that opens a line. The match's `lastgroup` says which kind it is."""
 

@@ -45,6 +45,8 @@ def paragraph_end(window: Window, start: int, stop: int, *, spaced: bool, item: 
         if item or not line[0].islower() or last[-1] in ".:;":
             if (mark := opening(line)) and _is_real_mark(mark, lines, start, index, stop, item):
                 return index
+            if item and index == start + 1 and _leaves_list(window, index):
+                return index
             is_mid_sentence = last[-1].islower() and len(last) > _WRAPPED_LINE
             if not is_mid_sentence and _opens_unmarked(window, start, index, stop, spaced):
                 return index
@@ -86,6 +88,13 @@ def _wraps_over_blank(last: str, line: str) -> bool:
         return False
     is_full = len(line) >= PROSE_LINE and len(last) > 0.85 * len(line) and last[-1].isalpha()
     return runs_on(last, line, over_page=is_full and not is_title(line))
+
+
+def _leaves_list(window: Window, index: int) -> bool:
+    """A new sentence at the margin follows a short item that has no full stop."""
+    item, line = window.lines[index - 1], window.lines[index]
+    is_brief = " " in item and is_short(window.lines, index - 1, len(line), 0.6)
+    return is_brief and line[0].isupper() and window.indent(index) <= window.indent(index - 1)
 
 
 def _width(lines: list[str], start: int, index: int, stop: int) -> int:

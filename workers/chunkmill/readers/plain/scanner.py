@@ -239,7 +239,7 @@ class Scanner:
         self._interrupted = kind
         self._unfinished = found.end == end and (end == window.count or end - start == MOST_LINES)
         self._last_prose = window.lines[found.end - 1] if kind in _PROSE else ""
-        if self._last_prose[-1:] == "*":
+        if self._last_prose[-1:] == "*" and self._last_prose.count("*") == 1:
             self._note_due = self._note_due or ends_sentence(self._last_prose)
         if end == found.end or not is_page_break(window.lines[end]):
             self._spaced = end > found.end
