@@ -34,6 +34,20 @@ async def abort(log, topic):
             await writer.commit(broken(), 1)
 
 
+def transactional(settings):
+    producer = Producer({"bootstrap.servers": settings.broker, "transactional.id": settings.prefix})
+    producer.init_transactions()
+    return producer
+
+
+def left_open(settings, topic):
+    producer = transactional(settings)
+    producer.begin_transaction()
+    producer.produce(settings.prefix + topic, b"pending", b"key", partition=0)
+    producer.flush()
+    return producer
+
+
 async def consume(log, topic, group):
     values = []
     async with log.subscription(topic, group, follow=False) as subscription:
@@ -75,13 +89,7 @@ async def test_aborted_records_are_neither_read_nor_a_backlog(kafka_log):
 async def test_an_open_transaction_is_a_backlog_but_does_not_hang_a_reader(kafka_settings, kafka_log):
     await commit(kafka_log, RAW, b"before")
     assert await consume(kafka_log, RAW, "g") == [b"before"]
-    stalled = Producer(
-        {"bootstrap.servers": kafka_settings.broker, "transactional.id": kafka_settings.prefix}
-    )
-    stalled.init_transactions()
-    stalled.begin_transaction()
-    stalled.produce(kafka_settings.prefix + RAW, b"pending", partition=0)
-    stalled.flush()
+    stalled = left_open(kafka_settings, RAW)
     assert [record.value for record in await records_in(kafka_log, RAW)] == [b"before"]
     assert (await kafka_log.backlog("g", RAW))[0].events == 1
     stalled.abort_transaction()
@@ -107,7 +115,9 @@ async def test_reading_passes_the_empty_markers_that_compaction_leaves(
         return is_abort(records, iter(markers))
 
     monkeypatch.setattr(PartitionRecords, "_contains_abort_marker", spy)
-    await abort(kafka_log, CURRENT)
+    # As after a crash: the marker that a fence writes is kept, but emptied.
+    left_open(kafka_settings, CURRENT)
+    transactional(kafka_settings)
     await commit(kafka_log, CURRENT, b"old", b"live")
 
     async def compacted():

@@ -82,6 +82,10 @@ def assignment_of(consumer: AIOKafkaConsumer) -> object:
     return subscription and subscription.assignment
 
 
+def knows_coordinator(consumer: AIOKafkaConsumer) -> bool:
+    return consumer._coordinator.coordinator_id is not None
+
+
 async def discard_producer(producer: AIOKafkaProducer) -> None:
     """`stop` alone would first send what is queued, and wait for ever if no broker takes it."""
     producer._closed = True

@@ -19,7 +19,7 @@ from faust.types import TP, ConsumerMessage
 
 from chunkmill.model.topics import STAGE_SOURCES, stage_group
 from chunkmill.runtimes.kafka import reading
-from chunkmill.runtimes.kafka.aiokafka_hooks import assignment_of, discard_consumer
+from chunkmill.runtimes.kafka.aiokafka_hooks import assignment_of, discard_consumer, knows_coordinator
 from chunkmill.runtimes.kafka.assignor import SteadyAssignor
 from chunkmill.runtimes.kafka.connection import Connection
 from chunkmill.runtimes.kafka.faults import attempt
@@ -199,6 +199,11 @@ class StageApp(faust.App):
             web_enabled=False,
             TableManager=_NoTables,
         )
+
+    @property
+    def in_contact(self) -> bool:
+        consumer: Any = self.consumer
+        return knows_coordinator(consumer._thread._ensure_consumer())
 
     def batches(self) -> Any:
         """The topic whose events are `Batch`es."""

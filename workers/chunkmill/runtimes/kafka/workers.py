@@ -70,6 +70,12 @@ class _Crew:
                 await asyncio.sleep(FENCED_SECONDS)
                 while self._app.rebalancing:
                     await asyncio.sleep(FENCED_SECONDS)
+                logger.warning(
+                    "%s takes partition %d back: a former owner fenced it, or a commit took longer than "
+                    "kafka.transaction_seconds",
+                    self._stage.name,
+                    partition,
+                )
             except Exception as error:
                 if not self.failure.done():
                     self.failure.set_exception(error)
@@ -85,6 +91,12 @@ async def run_stage(log: Log, connection: Connection, stage: Stage, ready: Calla
     async def hand_over(batches: AsyncIterable[Batch]) -> None:
         async for batch in batches:
             app.feeds.deliver(batch)
+
+    # A worker with nothing to do would otherwise sit out a lost broker in silence.
+    @app.timer(connection.patience, traced=False)
+    async def check_contact() -> None:
+        if not app.in_contact:
+            logger.warning("%s cannot reach Kafka and keeps trying", stage.name)
 
     async def assigned(_: Any, /, *arguments: Any, **__: Any) -> None:
         (places,) = arguments
