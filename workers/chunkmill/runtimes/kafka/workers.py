@@ -93,7 +93,6 @@ async def run_stage(log: Log, connection: Connection, stage: Stage, ready: Calla
             app.feeds.deliver(batch)
 
     # A worker with nothing to do would otherwise sit out a lost broker in silence.
-    @app.timer(connection.patience, traced=False)
     async def check_contact() -> None:
         if not app.in_contact:
             logger.warning("%s cannot reach Kafka and keeps trying", stage.name)
@@ -103,6 +102,7 @@ async def run_stage(log: Log, connection: Connection, stage: Stage, ready: Calla
         crew.assign(place.partition for place in places)
         ready()
 
+    app.timer(connection.patience, traced=False)(check_contact)
     app.on_partitions_assigned.connect(assigned)
     serving, working = asyncio.create_task(app.serve()), asyncio.create_task(crew.run())
     try:
