@@ -41,8 +41,9 @@ lint: setup ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-schemas: setup ## Write schemas/ from the models
+schemas: setup ## Write schemas/ and docs/reference.md from the models
 	$(BIN)/python -m schemas.generate
+	$(BIN)/python -m docs.generate
 
 kafka: ## Run a local Kafka broker on 127.0.0.1:9092, with Java and no Docker
 	$(PYTHON) docker/kafka/local_kafka.py $(ARGS)

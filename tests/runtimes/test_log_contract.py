@@ -165,6 +165,7 @@ async def test_one_watcher_is_active_and_the_next_takes_over(settings, log):
         for _ in range(20):
             assert await records_in(log, ARRIVED) == []
         await announcer.append([message(ARRIVED, "a", b"first")])
+        assert [group.topics for group in await log.groups() if group.name == "stage.watch"] == [()]
         await leading.__aexit__(None, None, None)
         assert values(await until(both)) == [b"first", b"second"]
 

@@ -86,7 +86,7 @@ class Log(Protocol):
         """Each partition's first offset written at or after `timestamp`, or its end."""
 
     async def groups(self) -> list[Group]:
-        """The groups that have members or stored positions, stages included."""
+        """The groups that have members or stored positions, stages included. Watchers have no topic."""
 
     async def positions(self, group: str, topic: str) -> dict[int, int]:
         """The stored positions. A partition that the group never committed is absent."""

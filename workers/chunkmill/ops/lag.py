@@ -30,6 +30,8 @@ class Lag:
 class Lags:
     stages: list[Lag]
     subscribers: list[Lag]
+    watchers: int
+    """Active or standing by. The watch stage reads no topic, so it has no lag."""
 
 
 async def measure_lags(log: Log) -> Lags:
@@ -53,4 +55,5 @@ async def measure_lags(log: Log) -> Lags:
             if not group.name.startswith(stage_group(""))
             for topic in group.topics
         ],
+        watchers=members.get(stage_group("watch"), 0),
     )

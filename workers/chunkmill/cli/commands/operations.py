@@ -80,6 +80,7 @@ async def _pipeline(log: "Log") -> Answer | None:
         f"bucket     {log.bucket or 'not named yet'}",
         f"documents  {totals.published:,} published, {totals.failed:,} failed, {totals.removed:,} removed",
         f"chunks     {totals.chunks:,}",
+        f"watchers   {lags.watchers}",
         "",
         *lag_table(lags, partitions=False),
     ]

@@ -12,7 +12,7 @@ from chunkmill.model.release import RELEASE
 from chunkmill.ops.dashboard.catalogue import Catalogue, folded
 from chunkmill.ops.dashboard.history import History
 from chunkmill.ops.dashboard.live_chunks import LiveChunks
-from chunkmill.ops.dead_letters import read_entries
+from chunkmill.ops.dead_letters import entries_of, read_letters
 from chunkmill.ops.web.monitor import Monitor
 from chunkmill.runtimes.service import Service
 
@@ -71,7 +71,9 @@ class Views:
 
     async def dead_letters(self, query: str, page: int) -> dict[str, Any]:
         await self.catalogue.loaded.wait()
-        entries = await read_entries(self.service.log)
+        letters = await read_letters(self.service.log)
+        names = {letter.document_id for _, letter in letters} | set(self.catalogue.search("", "failed"))
+        entries = entries_of(letters, self.catalogue.statuses(names))
         for word in folded(query).split():
             entries = [entry for entry in entries if word in folded(f"{entry.code} {entry.message}")]
         shown, paging = _page_of(entries, page, ROWS)

@@ -51,6 +51,7 @@ def _export(lags: Lags | None) -> None:
         gauge.clear()
     if lags is None:
         return
+    metrics.WORKERS.labels("watch").set(lags.watchers)
     for stage in lags.stages:
         metrics.WORKERS.labels(stage.name).set(stage.members)
         for one in stage.partitions:

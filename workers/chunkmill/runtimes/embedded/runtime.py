@@ -111,7 +111,7 @@ class Embedded:
         for name, topic in [*stored, *((member.group, member.topic) for member in members)]:
             topics[name].add(topic)
         running = Counter(member.group for member in members)
-        return [Group(name, tuple(sorted(topics[name])), running[name]) for name in sorted(topics)]
+        return [Group(name, tuple(sorted(topics[name] - {""})), running[name]) for name in sorted(topics)]
 
     async def positions(self, group: str, topic: str) -> dict[int, int]:
         statement = """SELECT part, positions.next FROM positions JOIN streams ON stream = id
@@ -155,12 +155,11 @@ class Embedded:
 
     @asynccontextmanager
     async def announcer(self) -> AsyncIterator[Announcer]:
-        while True:
-            if lock := try_lock(self._store.folder / "watch.lock"):
-                break
-            await asyncio.sleep(HEARTBEAT_SECONDS)
-        with lock:
-            yield self
+        async with join(self._store.folder, stage_group("watch"), topic=""):
+            while not (lock := try_lock(self._store.folder / "watch.lock")):
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+            with lock:
+                yield self
 
     async def run(self, stage: Stage, ready: Callable[[], None]) -> None:
         # With no broker to do it, the last stage's worker keeps the log in order.
