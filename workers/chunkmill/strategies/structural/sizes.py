@@ -6,27 +6,25 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from chunkmill.text.tokens import CL100K
 
-USUAL_MIN_TOKENS = 128
+
+def _usual_minimum(sizes: dict[str, Any]) -> int:
+    budget: int = sizes.get("max_tokens", 0)
+    return min(128, budget // 4)
 
 
 class Sizes(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     max_tokens: int = Field(512, ge=16, description="The budget for context, a blank line and content.")
-    min_tokens: int = Field(USUAL_MIN_TOKENS, ge=0, description="A heading ends a chunk of this size.")
+    min_tokens: int = Field(
+        default_factory=_usual_minimum, ge=0, description="A heading ends a chunk of this size."
+    )
     overlap_tokens: int = Field(0, ge=0, description="How much of the chunk before it a chunk may repeat.")
     tokenizer: str = Field(CL100K, min_length=1, description="What these sizes are counted in.")
 
     @property
     def context_tokens(self) -> int:
         return self.max_tokens // 4
-
-    @model_validator(mode="before")
-    @classmethod
-    def _minimum_follows_the_budget(cls, values: Any) -> Any:
-        if isinstance(values, dict) and isinstance(values.get("max_tokens"), int):
-            return {"min_tokens": min(USUAL_MIN_TOKENS, max(0, values["max_tokens"] // 4)), **values}
-        return values
 
     @model_validator(mode="after")
     def _leaves_room(self) -> Self:
