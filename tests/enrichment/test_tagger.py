@@ -8,7 +8,7 @@ from chunkmill.model.errors import SettingsError
 from tests.support.chunking import chunks_of
 
 MODEL = "dslim/bert-base-NER"
-UNAIDED = "Nobody expected Nokia to call Voltaire."
+UNAIDED = "Nobody expected phones made by Nokia to amuse Voltaire."
 
 
 def test_a_model_without_the_extra_is_refused_with_the_remedy(monkeypatch):
