@@ -1,6 +1,6 @@
 """Precision and recall of enrichment on 100 model-labelled chunks of the shareholder letters.
 
-    python -m benchmarks.enrichment CORPUS [--no-list] [--model NAME] [--errors SPLIT]
+    python -m benchmarks.enrichment CORPUS [--no-list] [--model NAME] [--only HALF] [--errors HALF]
 
 labels/letters.jsonl holds offsets into the letters, which are not part of the project.
 """
@@ -64,7 +64,9 @@ def compare_sets(found: set[str], labelled: set[str]) -> Iterator[tuple[str, str
         yield "missed" if item not in found else "right" if item in labelled else "extra", item
 
 
-def verdicts(corpus: Path, options: EnrichmentOptions) -> Iterator[tuple[dict[str, Any], str, str, str]]:
+def verdicts(
+    corpus: Path, options: EnrichmentOptions, only: str | None
+) -> Iterator[tuple[dict[str, Any], str, str, str]]:
     enricher = Enricher(options)
 
     @cache
@@ -75,6 +77,8 @@ def verdicts(corpus: Path, options: EnrichmentOptions) -> Iterator[tuple[dict[st
         return whole, enricher.cast(tier_1)
 
     for label in map(json.loads, LABELS.read_text().splitlines()):
+        if only not in (None, label["split"]):
+            continue
         whole, cast = letter(label["file"])
         text = whole[label["start"] : label["end"]]
         if zlib.crc32(text.encode()) != label["crc32"]:
@@ -118,7 +122,9 @@ def main() -> None:
         taxonomy |= {"companies": {}, "people": {}}
     counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     started = time.process_time()
-    for label, field, verdict, item in verdicts(args.corpus, EnrichmentOptions.model_validate(taxonomy)):
+    for label, field, verdict, item in verdicts(
+        args.corpus, EnrichmentOptions.model_validate(taxonomy), args.only
+    ):
         for split in (label["split"], "all"):
             counts[split, field][verdict] += 1
         if verdict != "right" and label["split"] == args.errors:

@@ -1,6 +1,7 @@
 """The targets of a text's links."""
 
 import re
+from heapq import merge
 from html import unescape
 
 MAX_LINKS = 100
@@ -29,10 +30,12 @@ _FORMS = (
 
 def find_links(text: str) -> list[str]:
     """Markdown and HTML links and bare web addresses, each once, in order."""
-    found = [match for sign, form in _FORMS if sign in text for match in form.finditer(text)]
+    found = [form.finditer(text) for sign, form in _FORMS if sign in text]
+    if not found:
+        return []
     links: dict[str, None] = {}
     reached = 0
-    for match in sorted(found, key=re.Match.start):
+    for match in merge(*found, key=re.Match.start):
         if match.start() < reached:
             continue
         reached = match.end()
