@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 
-from chunkmill.model.errors import SettingsError
+from chunkmill.model.errors import PassingFault, SettingsError
 from chunkmill.runtimes.kafka.connection import Connection
+from chunkmill.runtimes.kafka.faults import attempt
 from chunkmill.settings import Settings, load_settings
 
 
@@ -38,3 +41,17 @@ def test_a_mistake_in_the_kafka_table_is_named_and_shows_no_secret(tmp_path, tab
     with pytest.raises(SettingsError, match=reason) as refused:
         Connection.of(load_settings(path))
     assert "hunter2" not in str(refused.value)
+
+
+async def test_a_cancellation_from_inside_the_client_is_a_fault_and_ours_is_not():
+    async def wait_on(future):
+        async with attempt("wait", None):
+            await future
+
+    theirs, ours = asyncio.Future(), asyncio.Future()
+    abandoned, stopped = asyncio.create_task(wait_on(theirs)), asyncio.create_task(wait_on(ours))
+    await asyncio.sleep(0)
+    theirs.cancel()
+    stopped.cancel()
+    results = await asyncio.gather(abandoned, stopped, return_exceptions=True)
+    assert [type(result) for result in results] == [PassingFault, asyncio.CancelledError]

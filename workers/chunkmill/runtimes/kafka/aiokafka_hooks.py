@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -115,9 +114,11 @@ async def discard_consumer(consumer: AIOKafkaConsumer) -> None:
 
 
 async def close_client(client: Any) -> None:
-    # A TLS connection waits for the broker's farewell.
-    with suppress(TimeoutError):
-        await asyncio.wait_for(client.close(), LEAVE_SECONDS)
+    # In a task of its own: TLS waits for the broker's farewell, and after a close that was cut short
+    # the next one raises CancelledError.
+    closing = asyncio.ensure_future(client.close())
+    await asyncio.wait([closing], timeout=LEAVE_SECONDS)
+    await _end(closing)
     # Whatever still waits for metadata would otherwise wait for ever.
     if client._md_update_fut:
         client._md_update_fut.cancel()

@@ -15,7 +15,7 @@ from aiokafka.protocol.offset import OffsetRequest
 
 from chunkmill.model.errors import SettingsError
 from chunkmill.model.log import Group
-from chunkmill.model.topics import declared_topics
+from chunkmill.model.topics import declared_topics, stage_group
 from chunkmill.runtimes.kafka.aiokafka_hooks import UNSTABLE_OFFSET_COMMIT, PositionsRequest
 from chunkmill.runtimes.kafka.connection import Connection
 from chunkmill.runtimes.kafka.faults import attempt, raise_for
@@ -25,6 +25,7 @@ Answer = TypeVar("Answer")
 EARLIEST, LATEST = -2, -1
 RETRY_SECONDS = 0.05
 SETTLE_SECONDS = 2.0
+WATCHERS = stage_group("watch")
 
 
 class Position(NamedTuple):
@@ -140,7 +141,7 @@ class Cluster:
             await self.ask(f"rewind {group}", question)
 
     async def groups(self) -> list[Group]:
-        """Only those that read our topics, since a longer prefix may begin with ours."""
+        """The watchers and those that read our topics, since a longer prefix may begin with ours."""
 
         async def question() -> list[Group]:
             names = set()
@@ -149,7 +150,7 @@ class Cluster:
                 raise_for(reply.error_code)
                 names |= {name for name, _ in reply.groups if name.startswith(self._prefix)}
             described = [await self._group(name.removeprefix(self._prefix)) for name in sorted(names)]
-            return [group for group in described if group.topics]
+            return [group for group in described if group.topics or group.name == WATCHERS]
 
         return await self.ask("list the consumer groups", question)
 

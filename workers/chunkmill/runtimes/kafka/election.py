@@ -8,14 +8,12 @@ from aiokafka import TopicPartition
 
 from chunkmill.model.errors import Fenced
 from chunkmill.model.messages import Message
-from chunkmill.model.topics import stage_group
 from chunkmill.runtimes.kafka import reading, writing
 from chunkmill.runtimes.kafka.assignor import SteadyAssignor
-from chunkmill.runtimes.kafka.cluster import Cluster
+from chunkmill.runtimes.kafka.cluster import WATCHERS, Cluster
 from chunkmill.runtimes.kafka.faults import attempt
 from chunkmill.runtimes.kafka.layout import IDENTITY
 
-WATCHERS = stage_group("watch")
 STANDBY_MS = 200
 
 

@@ -43,6 +43,12 @@ async def attempt(doing: str, seconds: float | None) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(seconds):
             yield
+    except asyncio.CancelledError:
+        # If nobody cancelled us, it comes from a future inside the client, and would end a worker in silence.
+        task = asyncio.current_task()
+        if task and not task.cancelling():
+            raise PassingFault(f"could not {doing} on Kafka: the client gave up") from None
+        raise
     # A producer that has failed in the background asserts its state when it is next used.
     except (errors.KafkaError, OSError, AssertionError) as error:
         raise translated(error, doing) from error

@@ -53,7 +53,7 @@ class _Crew:
 
     async def _stop(self, partitions: set[int]) -> None:
         tasks = [self._tasks[partition] for partition in partitions]
-        # A cancellation that meets a finished wait is swallowed by asyncio.wait_for, which aiokafka uses.
+        # Cancelling again cuts short a clean-up that waits on a broker that is gone.
         while running := [task for task in tasks if not task.done()]:
             for task in running:
                 task.cancel()
