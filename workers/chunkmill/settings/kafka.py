@@ -31,7 +31,7 @@ class KafkaSettings(Section):
     )
     replication: int | None = Field(None, ge=1, description="For new topics; by default 3, or every broker.")
     min_in_sync: int | None = Field(None, ge=1, description="For new topics; by default a majority of those.")
-    compression: Literal["lz4", "zstd", "gzip", "none"] = Field("lz4", description="Of what is written.")
+    compression: Literal["zstd", "lz4", "gzip", "none"] = Field("zstd", description="Of what is written.")
     session_seconds: float = Field(6, gt=0, description="A worker silent for this long loses its partitions.")
     request_seconds: float = Field(30, gt=0, description="How long to wait for one answer from a broker.")
     transaction_seconds: float = Field(600, gt=0, description="How long one commit may take.")

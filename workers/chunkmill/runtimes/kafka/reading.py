@@ -14,7 +14,7 @@ from chunkmill.runtimes.kafka.faults import attempt
 
 FETCH_BYTES = 256 * 1024
 """For each partition, compressed. A larger record still comes, alone."""
-FETCH_RECORDS = 1000
+FETCH_RECORDS = 400
 """Bounds what a fetch can unpack to."""
 FETCH_WAIT_MS = 250
 """A broker answers as soon as records arrive, but a partition that was left out waits for the next fetch."""
