@@ -118,4 +118,11 @@ def _standalone_kind(short: list[Piece], tokens: int, rules: Rules) -> str | Non
         return None
     if 2 * sum(found.end - found.start for found in rules.enricher.confessions(text)) >= len(text):
         return "confession"
-    return "principle statement" if rules.enricher.principles(text) else None
+    # A principle in passing does not make the section a statement of it.
+    principles = rules.enricher.principles(text)
+    stated = sum(principle.end - principle.start for principle in principles)
+    return (
+        "principle statement"
+        if principles and (principles[0].start == 0 or 3 * stated >= len(text))
+        else None
+    )
