@@ -1,6 +1,7 @@
 import pytest
 
 from chunkmill.model.errors import DocumentError
+from chunkmill.profiles import load_profile
 from tests.support.chunking import run_of
 from tests.support.letters import SALUTATION, SIGNATURE, about, cut, letter, prose, tier
 
@@ -63,3 +64,10 @@ def test_the_salutation_and_the_signature_divide_the_letter_in_three():
 def test_a_letterhead_and_a_postscript_join_the_body():
     (chunk,) = tier(cut("ACME MILLS INC.", SALUTATION, BODY, SIGNATURE, "P.S. Come by rail."), 1)
     assert about(chunk)["section_hierarchy"] == ["Letter Body"]
+
+
+def test_the_report_gives_the_date_and_says_how_to_teach_an_unknown_signature():
+    advise = load_profile("letters").strategy.advise
+    signed, unsigned = (run_of(letter(BODY, end), "2016.txt", "letters") for end in (SIGNATURE, "Yrs, ada"))
+    assert list(advise(signed)) == ["2016.txt is the letter for 2016, dated 2017-03-03."]
+    assert "signer_roles" in list(advise(unsigned))[-1]

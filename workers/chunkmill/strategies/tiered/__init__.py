@@ -19,7 +19,6 @@ from chunkmill.strategies.tiered.export import export_letters
 from chunkmill.strategies.tiered.markers import Markers, Rules
 from chunkmill.strategies.tiered.options import TieredOptions
 from chunkmill.strategies.tiered.record import TieredRecord
-from chunkmill.strategies.tiered.statistics import describe_tiers
 from chunkmill.strategies.tiered.survey import survey_letter
 from chunkmill.strategies.tiered.validation import terms_of, validate_letter
 from chunkmill.strategies.tiered.validation.codes import Report
@@ -86,4 +85,11 @@ class Tiered(Strategy[TieredOptions]):
         return [Table(table["columns"], table["rows"], table["table_name"]) for table in tables]
 
     def advise(self, run: Run) -> Iterator[str]:
-        yield describe_tiers(run)
+        facts = run.started.facts
+        dated = f"dated {facts['letter_date']}" if facts["letter_date"] else "with no full date"
+        yield f"{facts['source_file']} is the letter for {facts['letter_year']}, {dated}."
+        if not facts["signature_span"]:
+            yield (
+                "No signature was found, so any appendix counts as body. If the letter has one, add its name "
+                "to `signers` or its role to `signer_roles` under [markers] in your profile."
+            )

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 from chunkmill.model.events import Chunk
-from chunkmill.model.runs import Run
 
 TIERS = (1, 2, 3)
 
@@ -40,18 +39,3 @@ class Statistics:
             # A letter that fails validation has no statistics, only a dead letter.
             "validation_passed": True,
         }
-
-
-def describe_tiers(run: Run) -> str:
-    facts, figures = run.started.facts, run.completed.statistics
-    tiers = "; ".join(
-        f"Tier {tier}: {count}"
-        + (f", {figures[f'avg_tier{tier}_tokens']} tokens on average" if count else "")
-        for tier in TIERS
-        for count in [figures[f"tier{tier}_count"]]
-    )
-    return (
-        f"{facts['source_file']}: the letter for {facts['letter_year']}, "
-        f"{'dated ' + facts['letter_date'] if facts['letter_date'] else 'with no full date'}. {tiers}. "
-        f"Standalone exceptions: {figures['exception_count']} ({figures['exception_rate']:.1%})."
-    )
