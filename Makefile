@@ -55,6 +55,14 @@ fuzz: setup ## Fuzz the Markdown, text and Word readers, ten minutes each
 	$(BIN)/python $(INSTALL) --group fuzz
 	for reader in markdown text docx; do $(BIN)/python -m tests.fuzz.campaign $$reader --seconds 600 $(ARGS) || exit 1; done
 
+bench: ## Compare with the popular splitters and write docs/benchmarks.md: make bench CORPUS=folder
+	@test -n "$(CORPUS)" || { echo "name the documents: make bench CORPUS=folder"; exit 2; }
+	@# The peers bring many packages and their own pins, so they get an environment of their own.
+	$(PYTHON) -m venv $(VENV)-bench
+	$(VENV)-bench/bin/python -m pip install --quiet 'pip>=25.1'
+	$(VENV)-bench/bin/python -m pip install --quiet --editable . --group bench
+	$(VENV)-bench/bin/python -m benchmarks.compare $(CORPUS) $(ARGS)
+
 lock: setup ## Pin today's versions in constraints.txt
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --upgrade \

@@ -1,9 +1,5 @@
-"""The whole pipeline's cost: large files, small files, and a second worker.
+"""Fills buckets and measures the whole pipeline on them, for the other benchmarks."""
 
-python -m benchmarks.pipeline CORPUS [--broker HOST:PORT] [--megabytes 50]
-"""
-
-import argparse
 import asyncio
 import secrets
 import shutil
@@ -99,32 +95,3 @@ async def _announce_and_time(settings: Settings, bucket: Path, workers: int) -> 
             await asyncio.sleep(0.1)
             if not any(backlog.events for backlog in await log.backlog(group, ARRIVED)):
                 return time.monotonic() - began
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--broker")
-    parser.add_argument("--megabytes", type=float, default=50)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
-        sizes = {
-            Path(large): fill_with_copies(Path(large), arguments.corpus, arguments.megabytes),
-            Path(small): fill_with_small_files(Path(small), arguments.corpus),
-        }
-        for broker in dict.fromkeys([None, arguments.broker]):
-            runtime = "Kafka" if broker else "embedded"
-            for bucket, size in sizes.items():
-                files, usage = sum(path.is_file() for path in bucket.rglob("*")), drained(bucket, broker)
-                print(
-                    f"{runtime}, {files:,} files, {size / 1e6:.0f} MB: {usage.cpu_seconds:.1f} s CPU "
-                    f"({usage.cpu_seconds / files * 1000:.1f} ms a file), "
-                    f"{usage.wall_seconds:.1f} s wall, largest process {usage.peak_mb:.0f} MB",
-                    flush=True,
-                )
-            one, two = (chunk_stage_seconds(Path(large), workers, broker) for workers in (1, 2))
-            print(f"{runtime}, chunk stage: one worker {one:.1f} s, two {two:.1f} s ({one / two:.2f} times)")
-
-
-if __name__ == "__main__":
-    main()

@@ -42,7 +42,8 @@ class History:
             self._watched.clear()
             await asyncio.sleep(WATCHED_SECONDS)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._watched.wait(), UNWATCHED_SECONDS - WATCHED_SECONDS)
+                async with asyncio.timeout(UNWATCHED_SECONDS - WATCHED_SECONDS):
+                    await self._watched.wait()
 
     def rate(self, stage: str) -> float:
         """Events handled per second, lately."""

@@ -40,6 +40,8 @@ def live_members(state: Path) -> list[Member]:
 
 
 def share_of(member: Member, partitions: int) -> set[int]:
+    # The member may have kept its event loop, and so its heartbeat, waiting.
+    _touch(member.path)
     state = member.path.parents[1]
     peers = [peer for peer in live_members(state) if (peer.group, peer.topic) == (member.group, member.topic)]
     return set(range(peers.index(member), partitions, len(peers))) if member in peers else set()
@@ -61,5 +63,9 @@ async def join(state: Path, group: str, topic: str) -> AsyncIterator[Member]:
 async def _beat(path: Path) -> None:
     while True:
         await asyncio.sleep(HEARTBEAT_SECONDS)
-        with suppress(OSError):
-            os.utime(path)
+        _touch(path)
+
+
+def _touch(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path)

@@ -54,12 +54,15 @@ def serve() -> None:
     gc.set_threshold(20_000)
     _reply(replies, None)
     while header := sys.stdin.buffer.read(LENGTH.size):
-        _reply(replies, _attempt(sys.stdin.buffer.read(LENGTH.unpack(header)[0])))
+        _reply(replies, _attempt(sys.stdin.buffer.read(int.from_bytes(header))))
 
 
 def _reply(replies: BinaryIO, value: object) -> None:
-    replies.write(framed(value))
-    replies.flush()
+    try:
+        replies.write(framed(value))
+        replies.flush()
+    except BrokenPipeError:
+        os._exit(1)
 
 
 def _attempt(request: bytes) -> Outcome | ChunkmillError:
