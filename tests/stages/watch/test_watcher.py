@@ -215,6 +215,30 @@ async def test_notifications_bring_files_attributes_and_whole_folders(log, setti
     assert len(await announced(log)) == 5
 
 
+async def test_changes_overtake_a_slow_scan_and_are_not_undone_by_it(log, settings, bucket):
+    listed, go_on = [], asyncio.Event()
+
+    class SlowMount(Folder):
+        async def listing(self):
+            pages = [page async for page in super().listing()]
+            listed.append(True)
+            if len(listed) > 1:
+                await go_on.wait()
+            for page in pages:
+                yield page
+
+    old = write(bucket, "old.md", "text")
+    async with watching(log, settings, SlowMount(str(bucket)), scan_seconds=0.3):
+        await until(lambda: len(listed) == 2)
+        await until_announced(log, ("old.md", "found"))
+        old.unlink()
+        write(bucket, "new.md", "text")
+        await until_announced(log, ("old.md", "deleted"), ("new.md", "found"))
+        go_on.set()
+        await until(lambda: len(listed) > 3)
+    assert len(await announced(log)) == 3
+
+
 @on_linux
 async def test_notifications_go_on_after_a_name_that_is_not_utf8(log, settings, bucket):
     async with watching(log, settings):

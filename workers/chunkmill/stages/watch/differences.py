@@ -31,7 +31,11 @@ _IN_DOUBT = "?"
 
 
 class Differences:
-    """The work of one turn as the active watcher. `Watcher` decides when each step is taken."""
+    """The work of one turn as the active watcher. `Watcher` decides when each step is taken.
+
+    A scan or a reconciliation can take long, so single paths are dealt with meanwhile. What it then found
+    out about those is stale, and is dropped.
+    """
 
     def __init__(
         self,
@@ -54,11 +58,14 @@ class Differences:
         self._survey = Survey(bucket, router)
         self._reconciler = Reconciler(log, clock)
         self._gap = ""
+        self._deciding = asyncio.Lock()
+        self._overtaken: set[str] = set()
 
     async def reconcile(self, *, report_outdated: bool) -> None:
         """The next scan announces what this puts in doubt."""
-        again, standings = await self._reconciler.compare(await self._memory.catch_up())
-        if again:
+        self._overtaken.clear()
+        doubtful, standings = await self._reconciler.compare(dict(await self._memory.catch_up()))
+        if again := set(doubtful) - self._overtaken:
             logger.warning(f"{len(again):,} documents differ from documents.status and are announced again")
             self._known.update(dict.fromkeys(again, _IN_DOUBT))
         if report_outdated and (count := len(await asyncio.to_thread(outdated, standings, self._router))):
@@ -68,18 +75,12 @@ class Differences:
             )
 
     async def scan(self, hold: Hold) -> Listing:
+        self._overtaken.clear()
         await self._memory.catch_up()
         listing = await self._survey.everything()
-        present = listing.documents
-        for document_id in self.settling.waiting.keys() - present.keys():
-            self.settling.forget(document_id)
-        changes: Changes = {name: now for name, now in present.items() if self._is_news(name, now)}
-        gone = [name for name in self._known if name not in present and self._is_news(name, None)]
         self._report_gap(listing)
-        if not listing.may_hide(gone):
-            newcomers = (present[name].fingerprint for name in changes if name not in self._known)
-            await self._admit(dict.fromkeys(hold.let_through(gone, self._known, newcomers)))
-        await self._admit(await self.settling.settled(changes, self._known))
+        async with self._deciding:
+            await self._compare(listing, hold)
         metrics.LAST_SCAN.set_to_current_time()
         for kind in ("documents", "skipped", "ignored"):
             metrics.WATCHED_FILES.labels(kind).set(listing.counts[kind])
@@ -95,17 +96,40 @@ class Differences:
             seen = dict(zip(names, await asyncio.gather(*map(self._survey.one, names)), strict=True))
         except DocumentError:
             return False
-        changes = {name: now for name, now in seen.items() if self._is_news(name, now)}
-        vanishing = sum(now is None for now in (self.settling.waiting | changes).values())
-        if vanishing >= self._settings.hold_documents:
-            return False
-        await self._admit(await self.settling.settled(changes, self._known))
+        async with self._deciding:
+            changes = {name: now for name, now in seen.items() if self._is_news(name, now)}
+            vanishing = sum(now is None for now in (self.settling.waiting | changes).values())
+            if vanishing >= self._settings.hold_documents:
+                return False
+            self._overtaken |= names
+            await self._admit(await self.settling.settled(changes, self._known))
         return True
 
-    async def send(self, events: list[Announcement]) -> None:
+    async def release(self, *, paced: bool) -> None:
+        """Announce bulk work: as much as the pipeline has room for, or all of it."""
+        async with self._deciding:
+            await self._send(await self.pacer.take_allowed() if paced else self.pacer.take_all())
+
+    async def _compare(self, listing: Listing, hold: Hold) -> None:
+        present, stale = listing.documents, self._overtaken
+        for document_id in self.settling.waiting.keys() - present.keys() - stale:
+            self.settling.forget(document_id)
+        changes = {
+            name: now for name, now in present.items() if name not in stale and self._is_news(name, now)
+        }
+        gone = [
+            name for name in sorted(self._known.keys() - present.keys() - stale) if self._is_news(name, None)
+        ]
+        if not listing.may_hide(gone):
+            newcomers = (now.fingerprint for name, now in changes.items() if name not in self._known)
+            await self._admit(dict.fromkeys(hold.let_through(gone, self._known, newcomers)))
+        await self._admit(await self.settling.settled(changes, self._known))
+
+    async def _send(self, events: list[Announcement]) -> None:
         await announce(self._announcer, "watch", events)
         for event in events:
             self._memory.note(event)
+            self._overtaken.add(event.document_id)
             self.arrivals += isinstance(event, DocumentArrived)
             self.removals += isinstance(event, DocumentRemoved)
 
@@ -128,7 +152,7 @@ class Differences:
             by_reason.setdefault(event.reason, []).append(event)
         for events in by_reason.values():
             if len(events) <= min(FEW, self._settings.outstanding):
-                await self.send(events)
+                await self._send(events)
             else:
                 for event in events:
                     self.pacer.add(event)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -50,9 +51,9 @@ class Watcher:
         self._clock = clock or Clock()
         self._memory = Memory(log)
         self._hold = Hold(self._settings)
-        self._wake = asyncio.Event()
         self._hints: set[str] = set()
-        self._hurried = False
+        self._look_now = asyncio.Event()
+        self._scan_soon = asyncio.Event()
         self._starting = True
         self._delay = FIRST_DELAY
 
@@ -62,7 +63,7 @@ class Watcher:
             work, clock = self._differences(announcer), self._clock
             await work.reconcile(report_outdated=True)
             listing = await work.scan(self._hold)
-            await work.send(work.pacer.take_all())
+            await work.release(paced=False)
             give_up = clock.elapsed() + self._settings.open_seconds + self._settings.settle_seconds
             overdue = False
             while work.settling.waiting and not overdue:
@@ -70,7 +71,7 @@ class Watcher:
                 overdue = clock.elapsed() > give_up
                 if not await work.look_at(work.settling.take_due()):
                     listing = await work.scan(self._hold)
-                await work.send(work.pacer.take_all())
+                await work.release(paced=False)
         for document_id in work.settling.waiting:
             logger.warning("%s: still being written, so it is left for the next run", document_id)
         return Scan(
@@ -105,52 +106,67 @@ class Watcher:
         )
 
     async def _watch(self, work: Differences, ready: Callable[[], None]) -> None:
-        listener = asyncio.create_task(self._listen())
-        listener.add_done_callback(lambda _: self._wake.set())
-        clock = self._clock
-        scan_at = rested_at = reconcile_at = release_at = clock.elapsed()
+        await self._memory.catch_up()
+        # The notifications begin before the first scan, so that no change falls between the two.
+        loops = (self._listen(), self._keep_looking(work), self._keep_scanning(work, ready))
+        tasks = [asyncio.create_task(loop) for loop in loops]
         try:
-            # Lets the notifications begin before the first scan, so that no change falls between the two.
-            await asyncio.sleep(0)
-            while True:
-                self._wake.clear()
-                if listener.done():
-                    listener.result()
-                if clock.elapsed() >= reconcile_at:
-                    await work.reconcile(report_outdated=self._starting)
-                    reconcile_at = clock.elapsed() + self._settings.reconcile_seconds
-                    self._starting, self._hurried = False, True
-                paths, self._hints = self._hints | work.settling.take_due(), set()
-                if (began := clock.elapsed()) >= (rested_at if self._hurried else scan_at):
-                    self._hurried = False
-                    await work.scan(self._hold)
-                    took = clock.elapsed() - began
-                    rest = self._rest_after(took)
-                    scan_at, rested_at = clock.elapsed() + rest, clock.elapsed() + min(took, rest)
-                    self._delay = FIRST_DELAY
-                    ready()
-                elif paths and not await work.look_at(paths):
-                    self._hurried = True
-                if work.pacer and clock.elapsed() >= release_at:
-                    await work.send(await work.pacer.take_allowed())
-                    release_at = clock.elapsed() + POLL_SECONDS
-                due = min(rested_at if self._hurried else scan_at, reconcile_at, work.settling.next_look)
-                await clock.wait((min(due, release_at) if work.pacer else due) - clock.elapsed(), self._wake)
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+            for task in done:
+                task.result()
         finally:
-            listener.cancel()
-            await asyncio.wait([listener])
-
-    def _rest_after(self, took: float) -> float:
-        return self._settings.scan_seconds or min(max(took * REST_PER_SCAN, SHORTEST_REST), LONGEST_REST)
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            metrics.WATCH_QUEUED.set(0)
 
     async def _listen(self) -> None:
         async with aclosing(self._bucket.changes()) as changes:
             async for paths in changes:
                 if paths is None:
-                    self._hurried = True
+                    self._scan_soon.set()
                 else:
                     self._hints |= paths
-                self._wake.set()
+                    self._look_now.set()
+
+    async def _keep_looking(self, work: Differences) -> None:
+        """Follows up notifications and unsettled files, and lets bulk work in."""
+        clock = self._clock
+        release_at = clock.elapsed()
+        while True:
+            self._look_now.clear()
+            paths, self._hints = self._hints | work.settling.take_due(), set()
+            if paths and not await work.look_at(paths):
+                self._scan_soon.set()
+            if work.pacer and clock.elapsed() >= release_at:
+                await work.release(paced=True)
+                release_at = clock.elapsed() + POLL_SECONDS
+            metrics.WATCH_QUEUED.set(len(work.pacer))
+            due = min(work.settling.next_look, release_at if work.pacer else clock.elapsed() + LONGEST_REST)
+            await clock.wait(due - clock.elapsed(), self._look_now)
+
+    async def _keep_scanning(self, work: Differences, ready: Callable[[], None]) -> None:
+        clock = self._clock
+        reconcile_at = clock.elapsed()
+        durations: deque[float] = deque(maxlen=3)
+        while True:
+            if clock.elapsed() >= reconcile_at:
+                await work.reconcile(report_outdated=self._starting)
+                reconcile_at, self._starting = clock.elapsed() + self._settings.reconcile_seconds, False
+            self._scan_soon.clear()
+            began = clock.elapsed()
+            await work.scan(self._hold)
+            durations.append(clock.elapsed() - began)
+            self._delay = FIRST_DELAY
+            self._look_now.set()
+            ready()
+            # A scan that shared the processor with a backfill says little about the bucket.
+            cost = min(durations)
+            rest = self._settings.scan_seconds or min(max(cost * REST_PER_SCAN, SHORTEST_REST), LONGEST_REST)
+            due = min(clock.elapsed() + rest, reconcile_at)
+            # However often it is hurried, scanning takes no more than half the time.
+            await clock.wait(min(cost, rest))
+            await clock.wait(due - clock.elapsed(), self._scan_soon)
 
 
 def _stand_by(ready: Callable[[], None]) -> None:
