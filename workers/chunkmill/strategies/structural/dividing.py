@@ -41,6 +41,11 @@ class Divider:
         """A size up to which nothing needs dividing."""
         return min(room - max(self._min, _MARGIN), self._overlap or room)
 
+    def keeps_whole(self, block: Block, tokens: int, path: Path) -> bool:
+        """Whether the block plainly needs no dividing under this path. `tokens` includes its lead."""
+        room = self._contexts.of(path).room
+        return tokens <= (room - _MARGIN if block.kind in _RULES else self.small(room))
+
     def parts(self, block: Block, tokens: int, boundary: int, path: Path, lead: Lead) -> Iterator[Part]:
         part = Part(block.kind, block.text, block.start, block.line, form=block.form)
         part.tokens, part.boundary, part.adds_up = tokens, boundary, opens_with_words(block.text)

@@ -1,6 +1,7 @@
 """Writes each chosen candidate down: its span, its record and the reasons for its shape."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from chunkmill.model.blocks import Block, BlockKind
@@ -9,7 +10,7 @@ from chunkmill.model.events import Decision, Span, trusted
 from chunkmill.strategies.structural import decisions
 from chunkmill.strategies.structural.boundaries import Boundary
 from chunkmill.strategies.structural.candidates import Candidate
-from chunkmill.strategies.structural.pieces import TEXT, Part, Pieces
+from chunkmill.strategies.structural.pieces import Part, Pieces
 from chunkmill.strategies.structural.sizes import Sizes
 from chunkmill.text.budgets import Ruler
 from chunkmill.text.tables import parse_table
@@ -68,9 +69,8 @@ def _structure(candidate: Candidate, pieces: Pieces, start: int) -> dict[str, An
     """What only the blocks can tell the enrich stage."""
     sections: list[list[str]] = []
     tables: list[dict[str, Any]] = []
-    for at in range(candidate.first, candidate.cut):
-        if pieces.roles[at] == TEXT:
-            continue
+    first, cut = candidate.first, candidate.cut
+    for at in compress(range(first, cut), pieces.roles[first:cut]):
         block = pieces.blocks[at]
         carries_on = block.continues and isinstance(block, Part)
         if block.kind is _HEADING and not carries_on:

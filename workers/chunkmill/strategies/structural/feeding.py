@@ -51,7 +51,8 @@ class Feeder:
                     boundary = self._boundary_in_text(block)
                 else:
                     boundary = _BLOCK
-                if ordinary and tokens + self._lead_tokens <= small:
+                size = tokens + self._lead_tokens
+                if ordinary and (size <= small or self._divider.keeps_whole(block, size, sections.path)):
                     add(block, tokens, boundary, role, sections.path)
                 else:
                     yield from self._add_parts(block, tokens, boundary)

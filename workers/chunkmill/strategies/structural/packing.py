@@ -20,7 +20,8 @@ from chunkmill.text.budgets import Ruler
 # A sum of pieces can overstate a chunk, so this many cuts past the budget may get an exact count too.
 _OVERREACH = 3
 _HASHED_CHARS = 64
-_LEAD_INS = (":", "：", ":**")
+# A line that ends in a colon or in bold type announces what follows it.
+_LEAD_INS = (":", "：", "**")
 _HEADING, _AFTER_HEADING = Boundary.HEADING, Boundary.AFTER_HEADING
 
 

@@ -7,7 +7,7 @@ from chunkmill.model.blocks import Block
 
 Path = tuple[str, ...]
 
-# A piece's role. A chunk's roles are searched as bytes, which spares most chunks a look at each piece.
+# A piece's role. Roles are kept as bytes, with 0 for plain text, so that the rest are found at little cost.
 TEXT, HEADING, TABLE, PART = range(4)
 
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
