@@ -58,6 +58,12 @@ def test_a_pdf_keeps_its_words_in_order(corpus):
         assert len(shuffled) <= len(prose) // 50, (path.name, shuffled)
 
 
+def test_a_pdf_keeps_the_full_stops_on_pages_with_leaders(corpus):
+    for path in corpus.glob("pdf/*"):
+        prose = [block.body for block in read(path) if block.kind == "paragraph" and len(block.body) > 200]
+        assert [body[-40:] for body in prose if body[-1].isalnum()] == []
+
+
 @pytest.mark.parametrize("profile", ["default", "letters"])
 def test_html_and_pdf_are_chunked_with_no_text_lost(corpus, profile):
     for path in renditions(corpus):

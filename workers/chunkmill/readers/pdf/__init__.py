@@ -8,9 +8,10 @@ from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.limits import Limits
 from chunkmill.readers.pdf.flow import Flow
 from chunkmill.readers.pdf.habits import Habits
-from chunkmill.readers.pdf.lines import columns_of, lines_of
-from chunkmill.readers.pdf.pages import read_pages
+from chunkmill.readers.pdf.lines import columns_of
+from chunkmill.readers.pdf.pages import Pdf
 from chunkmill.readers.pdf.parts import ColumnReader, Part
+from chunkmill.readers.pdf.stops import lines_with_stops
 from chunkmill.readers.rendition import Rendition
 
 _LISTED_PAGES = 10
@@ -20,8 +21,9 @@ def read_pdf(source: BinaryIO, document: Document, limits: Limits) -> Iterator[l
     rendition, habits = Rendition(limits), Habits()
     reader, flow = ColumnReader(habits, limits), Flow(rendition, habits, document.page_starts)
     scanned = []
-    for batch in read_pages(source.read()):
-        pages = [(page, lines_of(page.pieces)) for page in batch]
+    pdf = Pdf(source.read())
+    for batch in pdf.batches():
+        pages = [(page, lines_with_stops(pdf, page)) for page in batch]
         habits.learn(pages)
         for page, lines in pages:
             columns = [list(reader.parts(column)) for column in columns_of(habits.body_of(page, lines))]

@@ -64,9 +64,9 @@ class Habits:
         return line.main.size > LARGER * self._body[0] and not line.is_entry
 
     def stands_out(self, line: Line) -> bool:
-        return self.is_large(line) or (
-            line.is_bold and not self._body[1] and line.main.size >= 0.8 * self._body[0]
-        )
+        size, is_body_bold, _ = self._body
+        is_bold = line.is_bold and not is_body_bold and not line.is_entry
+        return self.is_large(line) or (is_bold and line.main.size >= 0.8 * size)
 
     def is_code(self, line: Line) -> bool:
         return not self._body[2] and all(piece.is_monospaced for piece in line.pieces)

@@ -7,7 +7,9 @@ shuffle the words.
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from chunkmill.model.blocks import Table
@@ -54,36 +56,52 @@ class Page:
     is_blank: bool
 
 
-def read_pages(data: bytes) -> Iterator[list[Page]]:
-    try:
-        from liteparse import LiteParse, ParseError
-    except ImportError:
-        cause = "reading PDF needs an extra: pip install 'chunkmill[pdf]'"
-        raise DocumentError(ErrorCode.MISSING_EXTRA, cause) from None
-    # liteparse hands anything that is not a PDF to other programs to convert.
-    start = data.find(b"%PDF-", 0, 1024)
-    if start < 0:
-        raise DocumentError(ErrorCode.MALFORMED_DOCUMENT, "it is not a PDF: it has no %PDF header")
-    parser = LiteParse(
-        ocr_enabled=False,
-        quiet=True,
-        max_pages=ALL_PAGES,
-        keep_headers_footers=True,
-        extract_blocks=True,
-        extract_content_bounds=True,
-        extract_links=False,
-        extract_text_metadata=True,
-    )
-    try:
-        for batch in parser.parse_batches(data[start:], BATCH_PAGES):
-            yield [_page(page) for page in batch.result.pages]
-    except ParseError as error:
-        if "password" in str(error).lower():
-            cause = "the PDF is encrypted and needs a password; save a copy without one"
-            raise DocumentError(ErrorCode.ENCRYPTED, cause) from None
-        raise DocumentError(
-            ErrorCode.MALFORMED_DOCUMENT, f"the PDF is damaged or cut short ({error})"
-        ) from None
+class Pdf:
+    def __init__(self, data: bytes) -> None:
+        try:
+            import liteparse
+        except ImportError:
+            cause = "reading PDF needs an extra: pip install 'chunkmill[pdf]'"
+            raise DocumentError(ErrorCode.MISSING_EXTRA, cause) from None
+        # liteparse hands anything that is not a PDF to other programs to convert.
+        start = data.find(b"%PDF-", 0, 1024)
+        if start < 0:
+            raise DocumentError(ErrorCode.MALFORMED_DOCUMENT, "it is not a PDF: it has no %PDF header")
+        self._data = data[start:]
+        self._error = liteparse.ParseError
+        self._parser = partial(
+            liteparse.LiteParse,
+            ocr_enabled=False,
+            quiet=True,
+            max_pages=ALL_PAGES,
+            keep_headers_footers=True,
+            extract_links=False,
+            extract_text_metadata=True,
+        )
+
+    def batches(self) -> Iterator[list[Page]]:
+        parser = self._parser(extract_blocks=True, extract_content_bounds=True)
+        with self._our_errors():
+            for batch in parser.parse_batches(self._data, BATCH_PAGES):
+                yield [_page(page) for page in batch.result.pages]
+
+    def band(self, page: Page, top: float, bottom: float) -> list[Piece]:
+        """The pieces between two heights of a page, read with the rest of it cropped away."""
+        above, below = (min(max((length - 2) / page.height, 0), 1) for length in (top, page.height - bottom))
+        parser = self._parser(target_pages=str(page.number), crop_box=(above, 0, below, 0))
+        with self._our_errors():
+            return [piece for parsed in parser.parse(self._data).pages for piece in _page(parsed).pieces]
+
+    @contextmanager
+    def _our_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._error as error:
+            if "password" in str(error).lower():
+                cause = "the PDF is encrypted and needs a password; save a copy without one"
+                raise DocumentError(ErrorCode.ENCRYPTED, cause) from None
+            cause = f"the PDF is damaged or cut short ({error})"
+            raise DocumentError(ErrorCode.MALFORMED_DOCUMENT, cause) from None
 
 
 def _page(parsed: Any) -> Page:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from chunkmill.readers.plain.grids import line_up
 from chunkmill.readers.plain.marks import LABEL, ends_sentence, is_page_break, opening
@@ -157,6 +158,7 @@ def _numbered(window: Window, start: int) -> Heading | None:
     return Heading(start + 1, line, _NUMBERED_LEVELS.get(_style(label), 3), label.rstrip("."))
 
 
+@lru_cache(maxsize=512)
 def _style(label: str) -> str:
     """`4.2` and `10.1.` are both `1.1`."""
     label = label.lstrip("§ ").rstrip(".")

@@ -1,5 +1,7 @@
 """Which marks open list items, and how the items nest."""
 
+import re
+
 _ROMAN = frozenset("ivx")
 
 
@@ -17,13 +19,14 @@ class OpenLists:
         self._styles.clear()
         self.depth = 0
 
-    def accepts(self, mark: str, words: str, *, introduced: bool) -> bool:
+    def accepts(self, found: re.Match[str], *, introduced: bool) -> bool:
         """False for an initial (`J. Smith`) or a decimal (`3.5 million`) at the start of a paragraph."""
-        if len(mark) == 2 and mark[0].isupper() and mark[1] == ".":
-            return mark[0] in "AIVX" or self._follows(mark[0])
-        if mark[0].isdigit() and mark[-1].isdigit() and mark.count(".") == 1:
-            return introduced or self.depth > 0 or not words[0].islower()
-        return True
+        mark = found[0]
+        if mark[-1] == ".":
+            return len(mark) > 2 or not mark.isupper() or mark[0] in "AIVX" or self._follows(mark[0])
+        if mark[-1] == ")" or introduced or self.depth or mark.count(".") > 1:
+            return True
+        return not found.string[found.end() :].lstrip()[0].islower()
 
     def enter(self, mark: str, indent: int) -> int:
         """Notes an item and returns its depth."""

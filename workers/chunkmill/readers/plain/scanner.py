@@ -36,6 +36,7 @@ QUOTE = BlockKind.QUOTE
 SEPARATOR = BlockKind.SEPARATOR
 TABLE = BlockKind.TABLE
 
+_ITEM_MARKS = ("label", "bullet", "dash")
 _PROSE = (PARAGRAPH, LIST_ITEM, QUOTE)
 _INTERRUPTIONS = (FOOTNOTE, PAGE_BREAK, BLANK)
 
@@ -83,7 +84,7 @@ class Scanner:
             while stop <= start:
                 stop = next(stops)
             found = self._recognise(start, stop)
-            end = window.next_filled(found.end)
+            end = found.end if window.lines[found.end] else window.next_filled(found.end)
             if end > horizon:
                 break
             blocks.append(window.block(found.kind, start, end))
@@ -125,8 +126,10 @@ class Scanner:
             return Found(BLANK, start)
         if start in window.tables:
             return self._table(start)
-        if (mark := opening(line)) and (found := self._marked(mark, start, stop)):
-            return found
+        if mark := opening(line):
+            rule = self._item if mark.lastgroup in _ITEM_MARKS else self._marked
+            if found := rule(mark, start, stop):
+                return found
         if self._interrupted is TABLE and is_table_note(line):
             return Found(FOOTNOTE, self._item_end(start, stop))
         if self._is_paged and is_page_number(line) and window.next_filled(start + 1) == window.count:
@@ -152,9 +155,8 @@ class Scanner:
                 last = min(stop, start + MOST_LINES)
                 end = next((at for at in range(start, last) if not lines[at].startswith(">")), last)
                 return Found(QUOTE, end, self._unfinished)
-            case "note":
+            case _:
                 return Found(FOOTNOTE, self._item_end(start, stop))
-        return self._item(mark, start, stop)
 
     def _item(self, mark: re.Match[str], start: int, stop: int) -> Found | None:
         line = mark.string
@@ -164,12 +166,12 @@ class Scanner:
             and is_wrapped_dash(self._last_prose, line)
         ):
             return None
-        end = self._item_end(start, stop)
+        end = paragraph_end(self._window, start, stop, spaced=self._spaced, item=True)
         if (line[0] == "*" or self._interrupted is TABLE) and self._is_note(line, end):
             return Found(FOOTNOTE, end)
         if mark.lastgroup == "label":
             introduced = self._last_prose.endswith(":") or self._previous is HEADING
-            if not self._lists.accepts(mark[0], line[mark.end() :].lstrip(), introduced=introduced):
+            if not self._lists.accepts(mark, introduced=introduced):
                 return None
             # The last of several short items is followed by prose just as a heading is.
             last = self._last_prose
@@ -246,7 +248,8 @@ class Scanner:
         if kind is LIST_ITEM:
             block.depth = self._lists.enter(found.mark, window.indent(start))
             block.number = found.mark.rstrip(".") if len(found.mark) > 1 else ""
-            check_depth(block.depth, self._limits)
+            if block.depth > 1:
+                check_depth(block.depth, self._limits)
         elif self._lists.depth and kind is PARAGRAPH and self._is_in_item(found):
             block.depth, block.continues = self._lists.depth, True
         else:
