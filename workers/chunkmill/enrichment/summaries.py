@@ -32,12 +32,14 @@ def _subjects(text: str, traits: Traits) -> list[str]:
     """The taxonomy's labels come first, then the words that the text itself keeps returning to."""
     labels = [*traits.themes[:1], *traits.concepts[:1], *_most_mentioned(traits.metrics, text)[:1]]
     common = words("function_words") | words("common_words")
-    counts = Counter(word for word in _WORD.findall(text) if word not in common and not word.endswith("ly"))
+    counts = Counter(
+        word for word in _WORD.findall(text) if word not in common and not word.endswith(("ly", "ed"))
+    )
     # Long words are the rarer ones, and so say more.
     telling = sorted(counts, key=lambda word: -counts[word] * min(len(word), 9))
     subjects: list[str] = []
     for candidate in [label.replace("_", " ") for label in labels] + telling[: 4 * SUBJECTS]:
-        if not any(candidate[:5].lower() in subject.lower() for subject in subjects):
+        if not any(candidate[:5].lower().rstrip("-") in subject.lower() for subject in subjects):
             subjects.append(candidate)
     return subjects[:SUBJECTS]
 
