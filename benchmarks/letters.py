@@ -104,7 +104,8 @@ def _unmarked(cell: str) -> str:
 
 def figures(counts: Counter[str]) -> dict[str, str]:
     def share(part: str, whole: str) -> str:
-        return f"{counts[part]} of {counts[whole]} ({counts[part] / (counts[whole] or 1):.1%})"
+        some, of = counts[part], counts[whole]
+        return f"{some} of {of} ({some / of:.1%})" if of else "none"
 
     return {
         "letters": f"{counts['letters']}",

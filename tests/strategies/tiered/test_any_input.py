@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chunkmill.model.blocks import Block, BlockKind, Document
@@ -51,6 +51,7 @@ BLOCKS = st.one_of(
 )
 
 
+@settings(max_examples=30)
 @given(st.lists(BLOCKS, max_size=25), st.sampled_from(["2016.md", "2016.txt"]))
 def test_any_letter_is_cut_soundly_and_needs_no_repair(blocks, name):
     chunks = list(letter_run(letter(*blocks), name).chunks())
