@@ -186,4 +186,4 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "liteparse", None)
     error = refusal(pdf(prose(200, END)))
     assert error.code is ErrorCode.MISSING_EXTRA
-    assert "chunkmill[pdf]" in error.cause
+    assert ".[pdf]" in error.cause

@@ -32,7 +32,7 @@ class Tagger:
     def __init__(self, model: str) -> None:
         self._model = model
         if not (find_spec("transformers") and find_spec("torch")):
-            raise SettingsError("enrichment.model: needs the `ner` extra: pip install 'chunkmill[ner]'")
+            raise SettingsError("enrichment.model: needs an extra; in the checkout, pip install '.[ner]'")
         try:
             labels = orjson.loads(self._config_file().read_bytes())["id2label"].values()
         except (OSError, ValueError, LookupError, TypeError) as error:

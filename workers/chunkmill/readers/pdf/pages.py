@@ -61,7 +61,7 @@ class Pdf:
         try:
             import liteparse
         except ImportError:
-            cause = "reading PDF needs an extra: pip install 'chunkmill[pdf]'"
+            cause = "reading PDF needs an extra; in chunkmill's checkout, pip install '.[pdf]'"
             raise DocumentError(ErrorCode.MISSING_EXTRA, cause) from None
         # liteparse hands anything that is not a PDF to other programs to convert.
         start = data.find(b"%PDF-", 0, 1024)
