@@ -13,7 +13,7 @@ UNAIDED = "Nobody expected phones made by Nokia to amuse Voltaire."
 
 def test_a_model_without_the_extra_is_refused_with_the_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(SettingsError, match=r"pip install 'chunkmill\[ner\]'"):
+    with pytest.raises(SettingsError, match=r"pip install '\.\[ner\]'"):
         Enricher(EnrichmentOptions(model=MODEL))
 
 
