@@ -86,7 +86,7 @@ def test_a_tokenizer_file_sets_the_budget_whatever_it_truncates_and_pads_to(prof
 
 def test_a_hugging_face_tokenizer_without_the_extra_says_what_to_install(profile, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(SettingsError, match=r"chunkmill\[tokenizers\]"):
+    with pytest.raises(SettingsError, match=r"pip install .*\[tokenizers\]"):
         load_profile(profile(tokenizer="some/model"))
 
 

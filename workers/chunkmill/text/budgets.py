@@ -48,7 +48,7 @@ def _hugging_face(tokenizer: str) -> Any:
     except ImportError:
         raise SettingsError(
             f"tokenizer: `{tokenizer}` is not {' or '.join(VOCABULARIES)}; "
-            "for a Hugging Face tokenizer run: pip install 'chunkmill[tokenizers]'"
+            "a Hugging Face tokenizer needs an extra: pip install '.[tokenizers]' in the chunkmill checkout"
         ) from None
     path = Path(tokenizer).expanduser()
     try:
