@@ -17,9 +17,10 @@ def grid_rows(lines: list[str], text: str) -> Iterator[int]:
     if "|" not in text and "\t" not in text and "  " not in text:
         return
     run: list[int] = []
-    for index in [index for index, line in enumerate(lines) if "  " in line or "\t" in line or "|" in line]:
-        line = lines[index]
-        if len(line) > WIDEST_ROW or (not line[0].isalnum() and is_rule(line)):
+    for index, line in enumerate(lines):
+        if len(line) > WIDEST_ROW or not ("  " in line or "\t" in line or "|" in line):
+            continue
+        if not line[0].isalnum() and is_rule(line):
             continue
         if run:
             adjacent = index == run[-1] + 1 or (index == run[-1] + 2 and is_rule(lines[index - 1]))

@@ -27,7 +27,7 @@ from chunkmill.text.tables.plain.lines import (
 ENOUGH = 4
 SURE, LIKELY, POSSIBLE = 4, 2, 1
 
-_ROW_ENDS = frozenset("0123456789)%*-–—¢x…")
+_ROW_ENDS = frozenset("0123456789)%*-–—¢x….")
 _FARTHEST_ROW = 12
 _MOST_LABEL_LINES = 4
 _MOST_HEADER_LINES = 50
@@ -51,7 +51,9 @@ def _figure_rows(lines: list[str]) -> dict[int, int]:
     candidates = [
         index
         for index, line in enumerate(lines)
-        if line and (line[-1] in _ROW_ENDS or (line[-1] == "." and has_long_leader(line)))
+        if line
+        and line[-1] in _ROW_ENDS
+        and (line[-1] != "." or (len(line) <= WIDEST_ROW and has_long_leader(line)))
     ]
     weights = {index: _weight(lines[index]) for index in candidates}
     rows: dict[int, int] = {}

@@ -1,15 +1,21 @@
 """A run of pieces, measured exactly as the chunk that it would make."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
+from operator import attrgetter
+from string import punctuation
 
 from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.strategies.structural.contexts import Context, Contexts
 from chunkmill.strategies.structural.pieces import PART, Part, Path, Pieces
 from chunkmill.text.budgets import Ruler
 from chunkmill.text.sections import shared_path
+from chunkmill.text.tokens import count_tokens
 
 _HEADING = BlockKind.HEADING
+_adds_up = attrgetter("adds_up")
+_TAIL_CHARS = 24
+_NOT_IN_WORDS = " \n”’。" + punctuation
 
 
 @dataclass(slots=True)
@@ -40,10 +46,10 @@ def measure(pieces: Pieces, first: int, cut: int, total: int, ruler: Ruler, cont
     if PART in pieces.roles[first:cut]:
         parts = [block for block in blocks if isinstance(block, Part)]
         header = next((part.header for part in parts if part.header), "")
-        adds_up = adds_up and all(part.adds_up for part in parts)
+        adds_up = adds_up and all(map(_adds_up, parts))
         if parts[0] is blocks[0] and (margin := parts[0].margin()):
             content, adds_up = content[margin:], False
-    tokens = total - _trailing_tokens(blocks[-1].text, ruler) if adds_up else ruler.count(content)
+    tokens = total - _trailing_tokens(blocks[-1].text) if adds_up else ruler.count(content)
     context = contexts.of(path, header)
     if ruler.is_cl100k:
         fits = tokens <= context.room
@@ -52,20 +58,26 @@ def measure(pieces: Pieces, first: int, cut: int, total: int, ruler: Ruler, cont
     return Candidate(first, cut, content, margin, tokens, path, header, context, fits)
 
 
-def _trailing_tokens(text: str, ruler: Ruler) -> int:
-    """What the white space at the end adds to the count. It can merge with the last word, but no further."""
-    body = text.rstrip()
-    start = body.rfind(" ")
-    if start <= 0 or body[start - 1].isspace():
-        start = body.rfind("\n") + 1
-    return ruler.count(text[start:]) - ruler.count(body[start:])
+def _trailing_tokens(text: str) -> int:
+    """What the white space at the end adds to a cl100k count. It can merge with punctuation, never a word."""
+    tail = text[-_TAIL_CHARS:]
+    stem = tail.rstrip(_NOT_IN_WORDS)
+    if stem[-1:].isalnum():
+        return _trailing_tokens_of_ending(tail[len(stem) :])
+    line = text[text.rstrip().rfind("\n") + 1 :]
+    return count_tokens(line) - count_tokens(line.rstrip())
+
+
+@lru_cache(maxsize=1024)
+def _trailing_tokens_of_ending(ending: str) -> int:
+    return count_tokens(ending) - count_tokens(ending.rstrip())
 
 
 def _body_path(blocks: list[Block], paths: list[Path]) -> Path:
     """The deepest path shared by all the text under headings, or by the headings if there is nothing else."""
     body = {
-        path
-        for block, path in zip(blocks, paths, strict=True)
+        paths[at]
+        for at, block in enumerate(blocks)
         if block.kind is not _HEADING and not block.text.isspace()
     }
     return reduce(shared_path, body or paths)

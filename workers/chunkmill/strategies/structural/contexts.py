@@ -45,8 +45,8 @@ class Contexts:
         for dropped in range(len(titles) + bool(header)):
             path = " > ".join(titles[dropped:])
             text = f"{path}\n{header}" if path and header else path or header
-            if (cost := self._cost(text)) <= self._limit:
-                return Context(text, f"{text}\n\n", self._budget - cost, dropped > 0)
+            if (cost := self._count(prefix := text + "\n\n")) <= self._limit:
+                return Context(text, prefix, self._budget - cost, dropped > 0)
         text = self._opening(text)
         if not text:
             return Context("", "", self._budget, shortened=True)

@@ -38,7 +38,9 @@ def drafts(candidates: Iterable[Candidate], pieces: Pieces, sizes: Sizes, ruler:
 
 def _span(candidate: Candidate, pieces: Pieces) -> Span:
     first, last = pieces.blocks[candidate.first], pieces.blocks[candidate.cut - 1]
-    start, line = first.start + candidate.margin, first.line + first.text.count("\n", 0, candidate.margin)
+    start, line = first.start + candidate.margin, first.line
+    if candidate.margin:
+        line += first.text.count("\n", 0, candidate.margin)
     end = start + len(candidate.content)
     if end > last.start:
         end_line = last.line + last.text.count("\n", 0, end - last.start)
@@ -78,7 +80,7 @@ def _structure(candidate: Candidate, pieces: Pieces, start: int) -> dict[str, An
         elif block.kind is _TABLE and not block.text.isspace():
             if not (carries_on and tables):
                 tables.append(_mention(block, max(0, block.start - start)))
-            tables[-1]["end"] = block.start + len(block.body) - start
+            tables[-1]["end"] = block.start + len(block.text.rstrip()) - start
             if not tables[-1]["whole"]:
                 tables[-1]["row_count"] += pieces.boundaries[at] == _AT_ROW or not carries_on
     return {"sections": sections, "tables": tables}

@@ -6,7 +6,7 @@ from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.strategies.structural.boundaries import Boundary
 from chunkmill.strategies.structural.contexts import Contexts
 from chunkmill.strategies.structural.dividing import Divider, Lead
-from chunkmill.strategies.structural.pieces import HEADING, PART, TABLE, TEXT, Pieces, opens_with_words
+from chunkmill.strategies.structural.pieces import HEADING, TABLE, TEXT, Pieces, opens_with_words
 from chunkmill.strategies.structural.sizes import Sizes
 from chunkmill.text.budgets import Ruler
 from chunkmill.text.sections import Sections, Step
@@ -33,7 +33,7 @@ class Feeder:
 
     def feed(self, batches: Iterable[list[Block]]) -> Iterator[None]:
         """Adds to the pieces, and yields whenever enough are there to pack."""
-        sections, add, small = self._sections, self._pieces.add, self._small
+        sections, pieces, small = self._sections, self._pieces, self._small
         # Text that follows text leaves the section machine as it is, so most blocks go past it.
         in_text = False
         for batch in batches:
@@ -53,7 +53,11 @@ class Feeder:
                     boundary = _BLOCK
                 size = tokens + self._lead_tokens
                 if ordinary and (size <= small or self._divider.keeps_whole(block, size, sections.path)):
-                    add(block, tokens, boundary, role, sections.path)
+                    pieces.blocks.append(block)
+                    pieces.tokens.append(tokens)
+                    pieces.boundaries.append(boundary)
+                    pieces.roles.append(role)
+                    pieces.paths.append(sections.path)
                 else:
                     yield from self._add_parts(block, tokens, boundary)
                 if role != HEADING:
@@ -75,7 +79,6 @@ class Feeder:
     def _add_parts(self, block: Block, tokens: int, boundary: Boundary) -> Iterator[None]:
         path, lead = self._sections.path, Lead(self._lead, self._lead_tokens)
         for number, part in enumerate(self._divider.parts(block, tokens, boundary, path, lead), 1):
-            # Some tokenizers count white space as nothing, and any amount of it would then be held.
-            self._pieces.add(part, part.tokens or 1, part.boundary, PART, path)
+            self._pieces.add_part(part, path)
             if not number % _PARTS_AT_ONCE:
                 yield

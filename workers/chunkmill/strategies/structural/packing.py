@@ -110,9 +110,10 @@ class Packer:
     def _ranked(self, low: int, high: int) -> Iterator[int]:
         """The cuts from `low` to `high`: strongest first, then by hash, with the awkward ones held back."""
         boundaries = self._pieces.boundaries
-        for strength in sorted(set(boundaries[low : high + 1]), reverse=True):
-            if strength == _AFTER_HEADING:
-                return
+        strengths = set(boundaries[low : high + 1])
+        strengths.discard(_AFTER_HEADING)
+        while strengths:
+            strengths.remove(strength := max(strengths))
             crowded, lead_ins = [], []
             for digest, back in sorted(self._hashed(low, high + 1, strength)):
                 if self._pieces.blocks[-back - 1].text[-8:].rstrip().endswith(_LEAD_INS):
@@ -141,9 +142,10 @@ class Packer:
         start = bisect_right(totals, reach, cut + 1)
         stop = bisect_left(totals, totals[cut] + self._min, start)
         strength = boundaries[cut]
-        if max(boundaries[start:stop], default=strength) > strength:
-            return True
-        return any(rival < digest for rival, _ in self._hashed(start, stop, strength))
+        strongest = max(boundaries[start:stop], default=_AFTER_HEADING)
+        if strongest != strength:
+            return strongest > strength
+        return min(self._hashed(start, stop, strength))[0] < digest
 
     def _up_to(self, cut: int) -> Candidate:
         total = self._totals[cut] - self._totals[self._first]

@@ -45,11 +45,12 @@ class Pieces:
     roles: bytearray = field(default_factory=bytearray)
     paths: list[Path] = field(default_factory=list)
 
-    def add(self, block: Block, tokens: int, boundary: int, role: int, path: Path) -> None:
-        self.blocks.append(block)
-        self.tokens.append(tokens)
-        self.boundaries.append(boundary)
-        self.roles.append(role)
+    def add_part(self, part: Part, path: Path) -> None:
+        self.blocks.append(part)
+        # Some tokenizers count white space as nothing, and any amount of it would then be held.
+        self.tokens.append(part.tokens or 1)
+        self.boundaries.append(part.boundary)
+        self.roles.append(PART)
         self.paths.append(path)
 
     def drop(self, count: int) -> None:
