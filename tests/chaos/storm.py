@@ -58,7 +58,8 @@ class Report:
 
 class Storm:
     def __init__(self, plan, folder, cluster, say):
-        self._plan, self._cluster, self._say = plan, cluster, say
+        self._plan, self._say = plan, say
+        self._nodes = cluster.nodes if cluster else []
         self._random = random.Random(plan.seed)
         (bucket := folder / "bucket").mkdir()
         self._settings = Settings(
@@ -69,12 +70,12 @@ class Storm:
         )
         self._author = Author(bucket, plan.seed)
         self._fleet = Fleet(self._settings, folder / "logs")
-        self._witness = witness_of(self._settings)
+        self._witness = witness_of(self._settings, self._nodes)
 
     def run(self):
         plan, began = self._plan, time.monotonic()
         asyncio.run(self._create_log())
-        faults = list(islice(cycle(KAFKA_FAULTS if self._cluster else EMBEDDED_FAULTS), plan.faults))
+        faults = list(islice(cycle(KAFKA_FAULTS if self._nodes else EMBEDDED_FAULTS), plan.faults))
         self._random.shuffle(faults)
         with closing(self._fleet):
             for stage in STAGES * plan.workers:
@@ -102,22 +103,25 @@ class Storm:
 
     def _strike_at_work(self, stage, fault, documents):
         """Wait until the stage is writing, so that the fault finds work in flight."""
-        before = self._wait(lambda: (size := self._witness.size(OUTPUTS[stage])) is not None and [size])
+        before = self._witness.size(OUTPUTS[stage])
         self._author.wave(documents, changed=documents // 3, large=1)
-        if not self._wait(lambda: [self._witness.size(OUTPUTS[stage]) or 0] > before, pause=0.01):
+        if not self._wait(lambda: self._witness.size(OUTPUTS[stage]) > before, pause=0.01):
             raise AssertionError(f"stuck: {stage} wrote nothing for {self._plan.patience} s")
-        fleet, choice = self._fleet, self._random.random()
+        fleet = self._fleet
         if fault == "broker":
-            self._crash_broker(self._cluster.nodes[int(choice * len(self._cluster.nodes))])
+            self._crash_broker(self._random.choice(self._nodes))
             return
+        # One of three brokers stays down for a few faults, while the others lead its partitions.
+        if self._random.random() < 0.3:
+            self._start_brokers()
         self._wait(lambda: fleet.working(stage))
         workers = fleet.working(stage)
-        victim = workers[int(choice * len(workers))]
+        victim = workers[int(self._random.random() * len(workers))]
         if fault == "kill":
             fleet.kill(victim)
         elif fault == "freeze":
             # Mostly for longer than a session, so that it wakes as a zombie.
-            fleet.freeze(victim, 4 + choice * 1000 % 12)
+            fleet.freeze(victim, self._random.uniform(4, 16))
         elif fault == "remove" or len(workers) == MOST_WORKERS:
             fleet.remove(victim)
         if (
@@ -131,14 +135,17 @@ class Storm:
         # Losing two of three at once is beyond the promise, so the last victim must be back first.
         self._revive_brokers()
         node.stop()
-        if len(self._cluster.nodes) == 1:
+        if len(self._nodes) == 1:
             node.start()
 
-    def _revive_brokers(self):
-        """One of three stays down for a few faults, while the others lead its partitions."""
-        for node in self._cluster.nodes if self._cluster else ():
+    def _start_brokers(self):
+        for node in self._nodes:
             if not node.running:
                 node.start()
+
+    def _revive_brokers(self):
+        self._start_brokers()
+        for node in self._nodes:
             node.wait_until_listening()
 
     def _wait(self, condition, pause=0.1):

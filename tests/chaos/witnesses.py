@@ -14,7 +14,6 @@ from confluent_kafka import (
     Consumer,
     IsolationLevel,
     KafkaError,
-    KafkaException,
     TopicPartition,
 )
 from confluent_kafka.admin import AdminClient, OffsetSpec
@@ -47,28 +46,30 @@ class Evidence:
 
 
 class KafkaWitness:
-    def __init__(self, settings):
+    def __init__(self, settings, nodes):
+        self._nodes = nodes
         self._prefix, self._partitions = settings.prefix, range(settings.partitions)
         self._config = {
             "bootstrap.servers": settings.broker,
             "reconnect.backoff.max.ms": 500,
             "logger": _QUIET,
         }
-        self._admin = AdminClient(self._config)
 
     def _ends(self, topic, isolation):
         asked = {TopicPartition(self._prefix + topic, part): OffsetSpec.latest() for part in self._partitions}
-        answers = self._admin.list_offsets(asked, isolation_level=isolation, request_timeout=3)
+        admin = AdminClient(self._config)
+        answers = admin.list_offsets(asked, isolation_level=isolation, request_timeout=60)
         return {place.partition: answer.result().offset for place, answer in answers.items()}
 
     def size(self, topic):
-        """Grows as soon as a transaction writes, before it commits. None if the brokers do not say."""
-        try:
-            return sum(self._ends(topic, IsolationLevel.READ_UNCOMMITTED).values())
-        except KafkaException:
-            # librdkafka's admin client keeps asking a leader that is gone.
-            time.sleep(0.5)
-            self._admin = AdminClient(self._config)
+        """Grows as soon as a transaction writes. From the brokers' files, which answer during any fault."""
+        longest = defaultdict(int)
+        for node in self._nodes:
+            for part in self._partitions:
+                with suppress(FileNotFoundError):
+                    segments = (node.data / f"{self._prefix}{topic}-{part}").glob("*.log")
+                    longest[part] = max(longest[part], sum(segment.stat().st_size for segment in segments))
+        return sum(longest.values())
 
     def _read(self, isolation):
         options = {"isolation.level": isolation, "enable.partition.eof": True, "enable.auto.commit": False}
@@ -92,7 +93,6 @@ class KafkaWitness:
             return {place.partition: max(place.offset, 0) for place in consumer.committed(places, timeout=60)}
 
     def evidence(self):
-        self._admin = AdminClient(self._config)
         committed, written = self._read("read_committed"), self._read("read_uncommitted")
         evidence = Evidence(defaultdict(dict), {stage: self._positions(stage) for stage in SOURCES})
         for topic in TOPICS:
@@ -120,8 +120,7 @@ class EmbeddedWitness:
             return database.execute(statement, values).fetchall()
 
     def size(self, topic):
-        with suppress(sqlite3.OperationalError):
-            return self._query("SELECT sum(next) FROM streams WHERE topic = ?", topic)[0][0]
+        return self._query("SELECT sum(next) FROM streams WHERE topic = ?", topic)[0][0]
 
     def evidence(self):
         assert self._query("PRAGMA integrity_check") == [("ok",)]
@@ -139,5 +138,5 @@ class EmbeddedWitness:
         return Evidence(records, {stage: dict(self._query(statement, f"stage.{stage}")) for stage in SOURCES})
 
 
-def witness_of(settings):
-    return KafkaWitness(settings) if settings.broker else EmbeddedWitness(settings)
+def witness_of(settings, nodes=()):
+    return KafkaWitness(settings, nodes) if settings.broker else EmbeddedWitness(settings)

@@ -90,11 +90,14 @@ async def discard_producer(producer: AIOKafkaProducer) -> None:
     producer._closed = True
     accumulator, transactions = producer._message_accumulator, producer._txn_manager
     await _end(producer._sender.sender_task)
+    # The sender keeps no list of its requests, and they would go on retrying without it.
+    for task in [task for task in asyncio.all_tasks() if _is_method_of(task, producer._sender)]:
+        await _end(task)
     # The caller has been told of the failure once. asyncio would log each other future that holds it.
     for batch in chain(accumulator._pending_batches, *accumulator._batches.values()):
-        _drop(batch.future)
-        _drop(batch._drain_waiter)
-    _drop(transactions._transaction_waiter)
+        _acknowledge(batch.future)
+        _acknowledge(batch._drain_waiter)
+    _acknowledge(transactions._transaction_waiter)
     await close_client(producer.client)
 
 
@@ -129,9 +132,16 @@ async def _end(task: asyncio.Future[Any] | None) -> None:
     while task and not task.done():
         task.cancel()
         await asyncio.wait([task], timeout=0.02)
-    _drop(task)
+    _acknowledge(task)
 
 
-def _drop(future: asyncio.Future[Any] | None) -> None:
-    if future and not future.cancel() and not future.cancelled():
+def _acknowledge(future: asyncio.Future[Any] | None) -> None:
+    if future and future.done() and not future.cancelled():
         future.exception()
+
+
+def _is_method_of(task: asyncio.Task[Any], owner: object) -> bool:
+    frame = getattr(task.get_coro(), "cr_frame", None)
+    if frame is None or frame.f_globals.get("__name__") != type(owner).__module__:
+        return False
+    return frame.f_locals.get("self") is owner
