@@ -23,6 +23,7 @@ def test_a_file_saved_on_windows_reads_the_same(encoding):
         (b'{"a": 1,\n}', "line"),
         (b'["staff"]', "one JSON object"),
         (b'{"groups": [], "groups": ["all"]}', "`groups` twice"),
+        (b'{"\\ud800": 1, "\\ud800": 2}', "ud800` twice"),
         (b'{"a": NaN}', "NaN"),
         (b'{"a": 1e999}', "1e999"),
         (b'{"a": 123456789012345678901234567890}', "cannot carry"),

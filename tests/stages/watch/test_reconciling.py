@@ -2,7 +2,7 @@ import pytest
 
 from chunkmill.model.topics import RAW, stage_group
 from chunkmill.stages.watch.memory import Memory
-from chunkmill.stages.watch.reconciling import Reconciler
+from chunkmill.stages.watch.reconciling import FUTILE_ROUNDS, Reconciler
 from tests.support.index import SkippingClock, fresh_records, live_records, manual, write
 
 
@@ -48,14 +48,16 @@ class TestWhatIsLeftAlone:
         for _ in range(3):
             assert (await reconciler.compare(announced))[0] == []
 
-    async def test_a_difference_that_a_repeat_did_not_cure(self, mill, log, bucket):
+    async def test_a_difference_that_a_repeat_did_not_cure_for_a_while(self, mill, log, bucket, caplog):
         write(bucket, "a.md", "text")
         await mill.drain()
         reconciler, announced = Reconciler(log, SkippingClock()), {"a.md": "under other routes"}
         assert (await reconciler.compare(announced))[0] == ["a.md"]
         write(bucket, "a.md", "run again")
         await mill.drain()
-        assert (await reconciler.compare(announced))[0] == []
+        rounds = [(await reconciler.compare(announced))[0] for _ in range(FUTILE_ROUNDS)]
+        assert rounds == [[]] * (FUTILE_ROUNDS - 1) + [["a.md"]]
+        assert "the same routes" in caplog.text
 
 
 async def test_a_partition_that_is_never_idle_is_reconciled_in_the_second_round(mill, log, bucket):

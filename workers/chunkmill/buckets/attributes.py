@@ -43,7 +43,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if name in fields:
-            _refuse(f"gives `{name[:80]}` twice")
+            _refuse(f"gives `{name[:80].encode(errors='backslashreplace').decode()}` twice")
         fields[name] = value
     return fields
 

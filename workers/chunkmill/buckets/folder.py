@@ -53,7 +53,7 @@ class Folder:
         try:
             return await asyncio.to_thread(self._stat, document_id)
         except OSError as error:
-            raise self._blame(error) from error
+            raise self._blame(document_id, error) from error
 
     async def read(self, entry: Entry) -> AsyncGenerator[bytes, None]:
         refuse_escape(entry.id)
@@ -68,7 +68,7 @@ class Folder:
                     yield piece
                 _confirm(entry, descriptor)
         except OSError as error:
-            raise (Changed() if error.errno in _ABSENT else self._blame(error)) from error
+            raise (Changed() if error.errno in _ABSENT else self._blame(entry.id, error)) from error
 
     async def being_written(self, document_ids: Sequence[str]) -> set[str]:
         return await asyncio.to_thread(
@@ -188,10 +188,10 @@ class Folder:
             _confirm(entry, file.fileno())
         return data
 
-    def _blame(self, error: OSError) -> Exception:
+    def _blame(self, document_id: str, error: OSError) -> Exception:
         if isinstance(error, PermissionError):
             return DocumentError(ErrorCode.UNREADABLE, "chunkmill has no permission to read it")
-        return PassingFault(f"cannot read from {self.location}: {error}")
+        return PassingFault(f"cannot read {document_id} from {self.location}: {error.strerror or error}")
 
 
 def _as_prefix(folder: str | bytes | Path) -> bytes:

@@ -1,5 +1,6 @@
 """Finds announcements that never took effect, because an event was lost or expired on its way."""
 
+import logging
 from collections.abc import Mapping
 
 from chunkmill.model.log import Log
@@ -8,6 +9,10 @@ from chunkmill.stages.publish.standings import Standing, read_standings
 from chunkmill.stages.watch.clock import Clock
 from chunkmill.stages.watch.pacing import backlogs
 
+logger = logging.getLogger(__name__)
+
+FUTILE_ROUNDS = 6
+"""A repeat that cured nothing is tried again after this many rounds, since the workers may have changed."""
 _Difference = tuple[str | None, int | None]
 """The fingerprint that was announced, and the sequence that was published."""
 
@@ -18,7 +23,8 @@ class Reconciler:
         self._clock = clock
         self._last_round = 0.0
         self._seen: dict[str, _Difference] = {}
-        self._repeated: dict[str, _Difference] = {}
+        self._round = 0
+        self._repeated: dict[str, tuple[_Difference, int]] = {}
 
     async def compare(self, announced: Mapping[str, str]) -> tuple[list[str], dict[str, Standing]]:
         """The documents to announce again, and where every document stands."""
@@ -32,20 +38,30 @@ class Reconciler:
             for document_id in announced.keys() | standings.keys()
             if _differs(announced.get(document_id), standing := standings.get(document_id))
         }
-        self._repeated = {name: self._repeated[name] for name in self._repeated.keys() & differences.keys()}
+        self._round += 1
+        self._repeated = {
+            name: (difference, round_)
+            for name, (difference, round_) in self._repeated.items()
+            if name in differences and self._round < round_ + FUTILE_ROUNDS
+        }
+        if futile := {name for name, now in differences.items() if self._futile(name, now)}:
+            logger.warning(
+                f"{len(futile):,} documents, such as {min(futile)}, still differ after a repeat; "
+                "give the chunk workers the same routes, include and exclude as the watcher"
+            )
         again = []
         for document_id, difference in differences.items():
             partition = partition_of(document_id, self._log.partitions)
             lasting = self._seen.get(document_id) == difference and partition not in stalled
-            if (lasting or partition not in busy) and not self._futile(document_id, difference):
-                self._repeated[document_id] = difference
+            if (lasting or partition not in busy) and document_id not in futile:
+                self._repeated[document_id] = (difference, self._round)
                 again.append(document_id)
         self._seen = {name: differences[name] for name in differences.keys() - again}
         return again, standings
 
     def _futile(self, document_id: str, difference: _Difference) -> bool:
         """A repeat that was published and changed nothing, as when a worker has other routes than we do."""
-        before = self._repeated.get(document_id)
+        before, _ = self._repeated.get(document_id, (None, 0))
         return before is not None and before[0] == difference[0] and before[1] != difference[1]
 
 

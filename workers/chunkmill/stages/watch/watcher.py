@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -26,7 +26,7 @@ REST_PER_SCAN = 50
 """Resting this many times as long as a scan took keeps an idle watcher at 2% of a core."""
 SHORTEST_REST, LONGEST_REST = 5.0, 3600.0
 FIRST_DELAY, LONGEST_DELAY = 0.5, 30.0
-STANDBY_SECONDS = 15.0
+STANDBY_SECONDS = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class Watcher:
 
     async def once(self) -> Scan:
         """Announce all there is. With no fresh edit to make way for, nothing is paced."""
-        async with self._log.announcer() as announcer:
+        async with self._active(lambda: None) as announcer:
             work, clock = self._differences(announcer), self._clock
             await work.reconcile(report_outdated=True)
             listing = await work.scan(self._hold)
@@ -87,18 +87,28 @@ class Watcher:
         """Watch until cancelled. `ready` is called after the first scan, or after a while of standing by."""
         ready = cache(ready)
         while True:
-            standing_by = asyncio.get_running_loop().call_later(STANDBY_SECONDS, _stand_by, ready)
             try:
-                async with self._log.announcer() as announcer:
-                    standing_by.cancel()
+                async with self._active(ready) as announcer:
                     await self._watch(self._differences(announcer), ready)
             except (PassingFault, OutdatedWorker, OSError) as fault:
                 logger.warning("watch will try again in %.1f s: %s", self._delay, fault)
                 metrics.FAULTS.labels("watch").inc()
-            finally:
-                standing_by.cancel()
             await self._clock.wait(self._delay)
             self._delay = min(self._delay * 2, LONGEST_DELAY)
+
+    @asynccontextmanager
+    async def _active(self, on_standby: Callable[[], None]) -> AsyncIterator[Announcer]:
+        def stand_by() -> None:
+            logger.warning("another watcher is active; standing by until it stops")
+            on_standby()
+
+        notice = asyncio.get_running_loop().call_later(STANDBY_SECONDS, stand_by)
+        try:
+            async with self._log.announcer() as announcer:
+                notice.cancel()
+                yield announcer
+        finally:
+            notice.cancel()
 
     def _differences(self, announcer: Announcer) -> Differences:
         return Differences(
@@ -167,8 +177,3 @@ class Watcher:
             # However often it is hurried, scanning takes no more than half the time.
             await clock.wait(min(cost, rest))
             await clock.wait(due - clock.elapsed(), self._scan_soon)
-
-
-def _stand_by(ready: Callable[[], None]) -> None:
-    logger.info("another watcher is active; standing by")
-    ready()
