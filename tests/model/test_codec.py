@@ -27,6 +27,11 @@ def test_a_malformed_event_says_what_is_wrong(value, cause):
         decode(value)
 
 
+def test_attributes_too_deep_to_write_again_are_refused_on_reading():
+    with pytest.raises(DocumentError, match="cannot be written"):
+        decode(b'{"type":"document.failed","attributes":' + b'{"a":' * 300 + b"1" + b"}" * 301)
+
+
 def test_a_newer_schema_is_not_the_documents_fault():
     with pytest.raises(OutdatedWorker, match="upgrade"):
         decode(b'{"type":"chunk","schema_version":2}')

@@ -26,6 +26,11 @@ def test_a_large_spool_moves_to_a_file_that_goes_with_it(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_spool_outlasts_a_cleaner_of_the_temp_folder(tmp_path):
+    tmp_path.rmdir()
+    assert list(large_spool()) == list(range(10))
+
+
 def test_a_spool_can_change_owners(tmp_path):
     spool = large_spool()
     spool.disown()

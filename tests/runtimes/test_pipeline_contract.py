@@ -16,6 +16,8 @@ from chunkmill.model.events import DocumentArrived
 from chunkmill.model.limits import Limits
 from chunkmill.model.messages import Envelope, trace_id
 from chunkmill.model.topics import ARRIVED, DEAD_LETTERS, ENRICHED, RAW, VALIDATED, declared_topics
+from chunkmill.runtimes import open_runtime
+from chunkmill.runtimes.service import Service
 from chunkmill.stages.refine import Refine
 from tests.support.chunking import run_of
 from tests.support.pipeline import drain, key_on, message, records_in, running, values_on
@@ -77,6 +79,8 @@ async def test_a_bad_document_is_a_dead_letter_with_no_chunks_and_the_rest_go_on
     (bucket / "wordy.md").write_text("Hello.")
     (bucket / "wordy.md.meta.json").write_text('{"note": "' + "y" * 30_000 + '"}')
     (bucket / "photo").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(500))
+    (bucket / "odd.md").write_text("Hello.")
+    (bucket / "odd.md.meta.json").write_text(r'{"\ud800": 1, "\ud800": 2}')
     limits = Limits(block_chars=50_000, file_bytes=500_000, event_bytes=20_000)
     await drain(settings.model_copy(update={"limits": limits}))
     letters = {letter["document_id"]: letter for letter in await values_on(settings, DEAD_LETTERS)}
@@ -84,6 +88,7 @@ async def test_a_bad_document_is_a_dead_letter_with_no_chunks_and_the_rest_go_on
         "late failure.md": "block_too_large",
         "huge.md": "file_too_large",
         "wordy.md": "event_too_large",
+        "odd.md": "invalid_attributes",
     }
     for topic in (RAW, VALIDATED):
         events = await values_on(settings, topic)
@@ -91,6 +96,15 @@ async def test_a_bad_document_is_a_dead_letter_with_no_chunks_and_the_rest_go_on
         assert types_of(events, "good.md")[-1] == "document.completed"
         assert types_of(events, "photo") == ["document.removed"]
     assert all(letter["message"].startswith(f"{name}: ") for name, letter in letters.items())
+
+
+async def test_an_arrival_cannot_make_the_pipeline_read_what_the_watcher_ignores(embedded_settings, bucket):
+    async with open_runtime(embedded_settings, create=True) as log:
+        for name in (".env", "chunkmill.toml"):
+            (bucket / name).write_text("password = 'secret'")
+            await log.append([Envelope("test", name).wrap(ARRIVED, DocumentArrived(document_id=name))])
+    await drain(embedded_settings)
+    assert {event["type"] for event in await values_on(embedded_settings, RAW)} == {"document.removed"}
 
 
 async def test_malformed_events_and_runs_cut_short_are_dead_letters(settings, log):
@@ -136,14 +150,22 @@ async def test_a_run_from_a_newer_deployment_pauses_only_its_partition(settings,
 
 
 async def test_a_dropped_file_reaches_a_subscriber_even_after_a_stage_has_died(settings, bucket, monkeypatch):
-    claim, deaths = Refine.claim, [RuntimeError("a bug")]
+    deaths = []
 
-    async def die_once(self, partition, flush):
-        if deaths:
-            raise deaths.pop()
-        return await claim(self, partition, flush)
+    def die_once(owner, name):
+        original = getattr(owner, name)
+        deaths.append(name)
 
-    monkeypatch.setattr(Refine, "claim", die_once)
+        def dying(*arguments):
+            if name in deaths:
+                deaths.remove(name)
+                raise RuntimeError("a bug")
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, name, dying)
+
+    die_once(Service, "_stage")
+    die_once(Refine, "claim")
     where = (
         {"broker": settings.broker, "prefix": settings.prefix}
         if settings.broker

@@ -6,7 +6,7 @@ import orjson
 from pydantic import ValidationError
 
 from chunkmill.model.errors import DocumentError, ErrorCode, OutdatedWorker
-from chunkmill.model.events import Event
+from chunkmill.model.events import Chunk, Event
 from chunkmill.model.release import SCHEMA_VERSION
 
 EVENT_TYPES: dict[str, type[Event]] = {model.model_fields["type"].default: model for model in get_args(Event)}
@@ -14,7 +14,12 @@ EVENT_TYPES: dict[str, type[Event]] = {model.model_fields["type"].default: model
 
 def encode(value: object) -> bytes:
     # A model's __dict__ holds its fields in their declared order, and is much faster than model_dump.
-    return orjson.dumps(value, default=vars)
+    try:
+        return orjson.dumps(value, default=vars)
+    except orjson.JSONEncodeError as error:
+        raise DocumentError(
+            ErrorCode.MALFORMED_EVENT, f"an event cannot be written as JSON ({error})"
+        ) from None
 
 
 def decode(value: bytes) -> Event | None:
@@ -32,6 +37,9 @@ def decode(value: bytes) -> Event | None:
             "upgrade chunkmill"
         )
     model = EVENT_TYPES.get(fields["type"])
+    if model is not Chunk and fields.get("attributes"):
+        # orjson reads deeper than it writes, and a failure must be able to pass the attributes on.
+        encode(fields)
     try:
         return model.model_validate(fields) if model else None
     except ValidationError as error:

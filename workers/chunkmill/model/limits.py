@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from chunkmill.model.errors import DocumentError, ErrorCode
+
 MEBI = 1024 * 1024
 
 
@@ -15,3 +17,8 @@ class Limits(BaseModel):
     event_bytes: int = Field(8_000_000, gt=0, description="One event on a topic.")
     seconds: float = Field(600, gt=0, description="One stage's work on one document.")
     memory_bytes: int = Field(768 * MEBI, gt=0, description="The memory of the process that does that work.")
+
+    def check_file_size(self, size: int) -> None:
+        if size > self.file_bytes:
+            cause = f"it has {size:,} bytes, over the limit of {self.file_bytes:,} (limits.file_bytes)"
+            raise DocumentError(ErrorCode.FILE_TOO_LARGE, cause)

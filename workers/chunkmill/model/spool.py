@@ -13,8 +13,15 @@ Item = TypeVar("Item")
 HELD_BYTES = 256 * 1024
 
 
+def temp_folder() -> Path:
+    """A cleaner of old temporary files may have removed it while this process was idle."""
+    folder = Path(tempfile.gettempdir())
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder
+
+
 def new_spool_file() -> Path:
-    descriptor, name = tempfile.mkstemp(prefix="chunkmill-", suffix=".spool")
+    descriptor, name = tempfile.mkstemp(prefix="chunkmill-", suffix=".spool", dir=temp_folder())
     os.close(descriptor)
     return Path(name)
 
@@ -54,7 +61,7 @@ class Spool(Generic[Item]):
     def adopt(self) -> None:
         """Take over the file of a spool that another process has disowned."""
         if self._path:
-            self._own(self._path.rename(Path(tempfile.gettempdir(), self._path.name)))
+            self._own(self._path.rename(temp_folder() / self._path.name))
 
     def disown(self) -> None:
         """Leave the file to the process that this spool is sent to."""

@@ -17,7 +17,7 @@ from contextlib import aclosing
 from itertools import chain
 
 from chunkmill import metrics
-from chunkmill.model.errors import Fenced, OutdatedWorker, PassingFault
+from chunkmill.model.errors import Fenced, OutdatedWorker, PassingFault, SettingsError
 from chunkmill.model.log import Log, Writer
 from chunkmill.model.messages import Record
 from chunkmill.model.topics import STAGES_WITH_STATE
@@ -59,14 +59,16 @@ class PartitionWorker:
             try:
                 async with self._log.writer(self._stage.name, self._partition) as writer:
                     await self._work(writer, source)
-            except Fenced:
+            except (Fenced, SettingsError):
                 raise
             except OutdatedWorker as reason:
                 logger.error("%s is paused: %s", name, reason)
                 with metrics.PAUSED_PARTITIONS.labels(self._stage.name).track_inprogress():
                     await asyncio.sleep(PAUSE_SECONDS)
-            except (PassingFault, OSError) as fault:
-                logger.warning("%s will try again in %.1f s: %s", name, self._delay, fault)
+            except Exception as fault:
+                # Even a bug of ours must hold up only this partition.
+                is_bug = not isinstance(fault, PassingFault | OSError)
+                logger.warning("%s will try again in %.1f s: %s", name, self._delay, fault, exc_info=is_bug)
                 metrics.FAULTS.labels(self._stage.name).inc()
                 await asyncio.sleep(self._delay)
                 self._delay = min(self._delay * 2, LONGEST_DELAY)

@@ -18,10 +18,11 @@ from chunkmill.runtimes.contract import Runtime
 from chunkmill.runtimes.embedded import sole_service
 from chunkmill.runtimes.tally import start_counting
 from chunkmill.settings import Settings
-from chunkmill.stages.chunk import ChunkStage, warm_up
+from chunkmill.stages.chunk import ChunkStage
 from chunkmill.stages.contract import Stage
+from chunkmill.stages.jobs import REFINEMENTS, warm_up
 from chunkmill.stages.publish import Publish
-from chunkmill.stages.refine import REFINEMENTS, Refine
+from chunkmill.stages.refine import Refine
 from chunkmill.stages.sandbox import Sandbox
 from chunkmill.stages.watch import Scan, Watcher
 

@@ -5,27 +5,26 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 from chunkmill.buckets.attributes import META_BYTES, parse_attributes
 from chunkmill.buckets.contract import META_SUFFIX, Bucket, Changed, Entry
 from chunkmill.buckets.fingerprints import fingerprint
+from chunkmill.buckets.names import refuse_escape
 from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
 from chunkmill.model.events import DocumentArrived, DocumentRemoved
 from chunkmill.model.limits import Limits
 from chunkmill.model.messages import ARRIVED_AT, FINGERPRINT, SEQUENCE, Envelope, Record
 from chunkmill.model.topics import RAW, partition_of
-from chunkmill.profiles import Choice, Profile, Router
+from chunkmill.profiles import Choice, Router
 from chunkmill.stages.contract import Delivery, Handler, Outcome
-from chunkmill.stages.cutting import Order, check_file_size, cut_document
-from chunkmill.stages.direct import run_stages
+from chunkmill.stages.cutting import Order
 from chunkmill.stages.failures import failure
 from chunkmill.stages.fetching import fetched, read_whole
-from chunkmill.stages.output import hold_run
+from chunkmill.stages.jobs import cut_source
 from chunkmill.stages.sandbox import Sandbox
+from chunkmill.stages.watch.survey import Survey
 
 SETTLE_SECONDS = 0.5
 LOOKS = 4
@@ -99,7 +98,9 @@ class ChunkStage:
 
     async def _look(self, arrival: _Arrival) -> Outcome:
         document_id = arrival.record.key
-        entry = await self.bucket.stat(document_id) if self.router.admits(document_id) else None
+        refuse_escape(document_id)
+        is_ignored = Survey(self.bucket, self.router).kind_of(document_id) == "ignored"
+        entry = None if is_ignored else await self.bucket.stat(document_id)
         if entry is None:
             agreed = isinstance(arrival.event, DocumentRemoved)
             return self._removal(arrival, "deleted") if agreed else Outcome("passed")
@@ -111,7 +112,7 @@ class ChunkStage:
         if found != expected and abs(time.time() - newest) < SETTLE_SECONDS:
             raise Changed
         arrival.attributes = await self._attributes(meta, choice)
-        check_file_size(entry.size, self.limits)
+        self.limits.check_file_size(entry.size)
         order = Order(document_id, choice.profile, choice.encoding, arrival.attributes, self.limits)
         lane = (self.name, arrival.record.partition)
         async with fetched(self.bucket, entry) as source:
@@ -131,15 +132,3 @@ class ChunkStage:
         removed = DocumentRemoved(document_id=document_id, reason=reason)
         outcome.add(Envelope(self.name, document_id, arrival.headers).wrap(RAW, removed))
         return outcome
-
-
-def cut_source(source: bytes | Path, order: Order, headers: dict[str, str]) -> Outcome:
-    with source.open("rb") if isinstance(source, Path) else BytesIO(source) as file:
-        envelope = Envelope("chunk", order.document_id, headers)
-        return hold_run(cut_document(file, order), RAW, envelope, order.limits)
-
-
-def warm_up(profile: Profile) -> Outcome:
-    """Loads the modules and the vocabulary that the first real document would have to wait for."""
-    list(run_stages(BytesIO(b"# Warm\n\nUp."), Order("warm-up.md", profile, None, {}, Limits())))
-    return Outcome("passed")

@@ -1,6 +1,5 @@
 """The chunk stage's transformation: a file's bytes in, a run out."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import Any, BinaryIO
 
 from chunkmill.model.blocks import Document
 from chunkmill.model.chunks import ChunkKeys, content_hash
-from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, RunEvent, Span, trusted
 from chunkmill.model.findings import Findings
 from chunkmill.model.limits import Limits
@@ -36,10 +34,10 @@ class Order:
 
 def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
     profile, strategy, findings = order.profile, order.profile.strategy, Findings()
-    version, size = _version(source, order)
     document = open_document(
         source, order.document_id, encoding=order.encoding, format=order.format, limits=order.limits
     )
+    version, size = _version(source, order)
     facts, outline = strategy.survey(document)
     drafts = strategy.cut(document, facts, findings)
     # The reader knows the title only once it has begun.
@@ -93,20 +91,15 @@ def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
 
 
 def check_file_size(size: int, limits: Limits) -> None:
-    if size > limits.file_bytes:
-        cause = f"it has {size:,} bytes and a file may have {limits.file_bytes:,} (limits.file_bytes)"
-        raise DocumentError(ErrorCode.FILE_TOO_LARGE, cause)
+    limits.check_file_size(size)
 
 
 def _version(source: BinaryIO, order: Order) -> tuple[str, int]:
-    size = source.seek(0, os.SEEK_END)
-    check_file_size(size, order.limits)
     digest = sha256(f"{order.profile.hash}\n{order.encoding or ''}\n".encode())
     source.seek(0)
     while piece := source.read(1024 * 1024):
         digest.update(piece)
-    source.seek(0)
-    return digest.hexdigest()[:32], size
+    return digest.hexdigest()[:32], source.tell()
 
 
 def _pages(document: Document, span: Span) -> list[int]:

@@ -24,7 +24,9 @@ def failure(
 ) -> Outcome:
     """A dead letter, and with it `document.failed` on the `onward` topic if the event names a document."""
     document_id = cause.key[:ID_CHARS]
-    notice = Notice(code=error.code.value, message=str(error.about(document_id))[:MESSAGE_CHARS])
+    # A cause may quote the document, and JSON cannot carry half of a surrogate pair.
+    message = str(error.about(document_id))[:MESSAGE_CHARS].encode(errors="backslashreplace").decode()
+    notice = Notice(code=error.code.value, message=message)
     envelope = Envelope(stage, document_id, headers or cause.headers)
     outcome = Outcome("failed", error_code=notice.code, error_message=notice.message)
     letter = DeadLetter(

@@ -1,30 +1,19 @@
 """The enrich and validate stages: a run in, the same run improved out."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from chunkmill.model import topics
 from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode
-from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStarted, RunEvent
+from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStarted
 from chunkmill.model.limits import Limits
 from chunkmill.model.messages import Envelope
-from chunkmill.model.runs import Run
-from chunkmill.profiles import Profile, Router
+from chunkmill.profiles import Router
 from chunkmill.stages.contract import Delivery, Handler, Outcome
-from chunkmill.stages.enriching import enrich_run
 from chunkmill.stages.failures import failure
-from chunkmill.stages.output import hold_run
+from chunkmill.stages.jobs import REFINEMENTS, refine_delivery
 from chunkmill.stages.sandbox import Sandbox
-from chunkmill.stages.validating import validate_run
-
-Transformation = Callable[[Run, Profile], Iterator[RunEvent]]
-
-REFINEMENTS: dict[str, tuple[Transformation, str]] = {
-    "enrich": (enrich_run, topics.ENRICHED),
-    "validate": (validate_run, topics.VALIDATED),
-}
 
 
 @dataclass(slots=True)
@@ -57,12 +46,8 @@ class Refine:
         lane = (self.name, first.partition)
         profile = self.router.named(event.profile, event.strategy)
         try:
-            return await self.sandbox.run(partial(_refine, self.name, delivery, profile, self.limits), lane)
+            return await self.sandbox.run(
+                partial(refine_delivery, self.name, delivery, profile, self.limits), lane
+            )
         except DocumentError as error:
             return failure(self.name, first, error, onward=onward, attributes=event.attributes)
-
-
-def _refine(stage: str, delivery: Delivery, profile: Profile, limits: Limits) -> Outcome:
-    transformation, onward = REFINEMENTS[stage]
-    events = transformation(Run.decode(delivery.frame, delivery.body), profile)
-    return hold_run(events, onward, Envelope(stage, delivery.document_id, delivery.first.headers), limits)

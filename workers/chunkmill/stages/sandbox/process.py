@@ -13,6 +13,7 @@ import psutil
 
 from chunkmill.model.errors import ChunkmillError, PassingFault
 from chunkmill.model.limits import MEBI
+from chunkmill.model.spool import temp_folder
 from chunkmill.stages.contract import Outcome
 from chunkmill.stages.sandbox.child import LENGTH, Job, framed
 
@@ -33,7 +34,7 @@ class Process:
 
     @classmethod
     async def start(cls) -> "Process":
-        folder = tempfile.mkdtemp(prefix="chunkmill-")
+        folder = tempfile.mkdtemp(prefix="chunkmill-", dir=temp_folder())
         started = await asyncio.create_subprocess_exec(
             *(sys.executable, "-c", _BOOT, *sys.path),
             stdin=asyncio.subprocess.PIPE,
