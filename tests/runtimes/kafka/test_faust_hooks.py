@@ -1,6 +1,7 @@
 """What the hooks into Faust are for. Run these first after changing the pinned versions."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -14,10 +15,13 @@ import pytest
 from chunkmill.model.errors import PassingFault
 from chunkmill.model.topics import ENRICHED, RAW
 from chunkmill.runtimes.kafka import reading
+from chunkmill.runtimes.kafka.connection import Connection
 from chunkmill.runtimes.kafka.feeds import Feeds
+from chunkmill.runtimes.kafka.workers import run_stage
+from chunkmill.settings import Settings
 from chunkmill.stages.contract import Outcome
 from tests.support.pipeline import in_background, key_on, message, records_in
-from tests.support.services import until
+from tests.support.services import free_port, until
 
 pytestmark = pytest.mark.kafka
 
@@ -151,3 +155,12 @@ async def test_faust_takes_over_nothing_and_leaves_nothing(kafka_log, tmp_path, 
     assert [group.members for group in await kafka_log.groups()] == [0]
     assert capfd.readouterr() == ("", "")
     assert [record.message for record in caplog.records if record.name.startswith("chunkmill")] == []
+
+
+async def test_a_worker_waits_quietly_for_a_broker_and_stops_without_one(kafka_log, capfd, caplog):
+    nobody = Connection.of(Settings(broker=f"127.0.0.1:{free_port()}"))
+    async with in_background(run_stage(kafka_log, nobody, Copy(), pytest.fail)):
+        await until(lambda: "enrich will try again" in caplog.text)
+    gc.collect()
+    assert capfd.readouterr() == ("", "")
+    assert [record.message for record in caplog.records if record.name == "asyncio"] == []

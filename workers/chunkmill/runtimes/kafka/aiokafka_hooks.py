@@ -85,6 +85,13 @@ def knows_coordinator(consumer: AIOKafkaConsumer) -> bool:
     return consumer._coordinator.coordinator_id is not None
 
 
+async def abort(producer: AIOKafkaProducer) -> None:
+    # Nobody waits any more for a position that is under way, so asyncio would log its error.
+    for _, _, sent in producer._txn_manager._pending_txn_offsets:
+        sent.add_done_callback(_acknowledge)
+    await producer.abort_transaction()
+
+
 async def discard_producer(producer: AIOKafkaProducer) -> None:
     """`stop` alone would first send what is queued, and wait for ever if no broker takes it."""
     producer._closed = True

@@ -17,6 +17,7 @@ from faust.tables.manager import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
+from chunkmill.model.errors import ChunkmillError
 from chunkmill.model.topics import STAGE_SOURCES, stage_group
 from chunkmill.runtimes.kafka import reading
 from chunkmill.runtimes.kafka.aiokafka_hooks import assignment_of, discard_consumer, knows_coordinator
@@ -25,7 +26,10 @@ from chunkmill.runtimes.kafka.connection import Connection
 from chunkmill.runtimes.kafka.faults import attempt
 from chunkmill.runtimes.kafka.feeds import Batch, Feeds
 
+logger = logging.getLogger(__name__)
+
 POLL_MS = 1000
+JOIN_SECONDS = 2.0
 
 # A subclass would log under this module's name, as though the lines were ours.
 _FAUST_LOGGER = logging.getLogger("faust")
@@ -50,8 +54,15 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         )
 
     async def on_start(self) -> None:
-        async with attempt("join the group", self.app.connection.patience):
-            await super().on_start()
+        """Wait for a broker here, because Faust prints a traceback if its thread fails to start."""
+        while not self.should_stop:
+            try:
+                async with attempt("join the group", self.app.connection.patience):
+                    return await super().on_start()
+            except ChunkmillError as fault:
+                logger.warning("%s will try again in %.1f s: %s", self.app.stage, JOIN_SECONDS, fault)
+                await discard_consumer(self._consumer)
+                await self.sleep(JOIN_SECONDS)
 
     async def on_thread_stop(self) -> None:
         self.interrupted.set()

@@ -11,7 +11,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from chunkmill.model.errors import ChunkmillError
 from chunkmill.model.messages import SUBJECT, Message
 from chunkmill.model.topics import STAGE_SOURCES, partition_of, stage_group
-from chunkmill.runtimes.kafka.aiokafka_hooks import discard_producer
+from chunkmill.runtimes.kafka.aiokafka_hooks import abort, discard_producer
 from chunkmill.runtimes.kafka.cluster import Cluster
 from chunkmill.runtimes.kafka.faults import attempt
 
@@ -90,7 +90,7 @@ class Producer:
             if self._in_transaction:
                 with suppress(ChunkmillError):
                     async with attempt("abort", ABORT_SECONDS):
-                        await self._client.abort_transaction()
+                        await abort(self._client)
         finally:
             await discard_producer(self._client)
 
