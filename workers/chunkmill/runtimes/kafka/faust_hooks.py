@@ -58,7 +58,8 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         while not self.should_stop:
             try:
                 async with attempt("join the group", self.app.connection.patience):
-                    return await super().on_start()
+                    await super().on_start()
+                return
             except ChunkmillError as fault:
                 logger.warning("%s will try again in %.1f s: %s", self.app.stage, JOIN_SECONDS, fault)
                 await discard_consumer(self._consumer)
