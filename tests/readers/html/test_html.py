@@ -168,3 +168,60 @@ def test_nesting_past_the_limit_is_refused(body):
 def test_tags_that_need_no_end_do_not_count_as_nesting():
     body = "<p><font>Text." * 30 + "<table>" + "<tr><td><font>a<td>b" * 200 + "</table><ul>" + "<li>c" * 200
     assert len(blocks(body, limits=Limits(nesting_depth=5))) == 231
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("<p>One.</p><script src='a.js'/><p>Two.</p><iframe/><p>Three.</p>", "One.\n\nTwo.\n\nThree."),
+        ("<nav><main><p>Kept.</p></main>", "Kept."),
+        ("<div style='display:none'><main>Kept.</main></div>", "Kept."),
+        (f"<h1>Tides<p>{PROSE}<p>{PROSE}", "# Tides" + f"\n\n{' '.join(PROSE.split())}" * 2),
+    ],
+)
+def test_an_element_that_stays_open_does_not_swallow_the_page(body, text):
+    assert rendered(body) == text
+
+
+def test_a_page_whose_words_are_all_left_out_is_no_empty_success():
+    with pytest.raises(DocumentError) as refusal:
+        blocks("<div hidden><p>Tides.</p></div>")
+    assert refusal.value.code is ErrorCode.NO_TEXT
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        (
+            "So <math><semantics><msup><mi>x</mi><mn>2</mn></msup>"
+            "<annotation encoding='application/x-tex'>x^2 &lt;b</annotation></semantics></math>"
+            "<span aria-hidden=true>x2</span> holds.",
+            "So $x^2 <b$ holds.",
+        ),
+        ("It rose in 2020.<sup>1</sup>", "It rose in 2020.^1"),
+        ("<button>Yes</button><button>No</button>", "Yes No"),
+        (
+            "<ul><li><input type=checkbox checked> Tar<li><input type=checkbox> Rope</ul>",
+            "- ☒ Tar\n\n- ☐ Rope",
+        ),
+        ("<div role=heading aria-level=3>Fees</div>", "### Fees"),
+        ("<b style='font-weight:normal'><p>Outer Channel</p></b>", "Outer Channel"),
+        ("<h2>Fees<span class='mw-editsection'>[<a href='/e'>edit</a>]</span></h2>", "## Fees"),
+        ("<div class=header><p>Next: <a href='b' rel=next>Winds</a>, Up: the top</p></div>Kept.", "Kept."),
+        (
+            "<table><tr><td class=linenos><pre>1\n2</pre>"
+            "<td><pre><code>a\nb</code><button class=copy-button>Copy</button></pre></table>",
+            "```\na\nb\n```",
+        ),
+    ],
+)
+def test_what_page_generators_add_is_neither_doubled_nor_run_together(body, text):
+    assert rendered(body) == text
+
+
+def test_aligned_code_stays_code_and_aligned_figures_become_a_table():
+    grammar = 'sum      = term { "+" term }\nterm     = digit | group\ngroup    = "(" sum ")"'
+    figures = "Port     Boats   Fees\nNorth        4     90\nSouth        7    120"
+    found = blocks(f"<p>{PROSE}</p><pre>{grammar}</pre><pre>{figures}</pre>")
+    assert [block.kind for block in found] == ["paragraph", "code", "table"]
+    assert grammar in found[1].text

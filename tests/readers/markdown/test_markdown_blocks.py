@@ -147,3 +147,8 @@ def test_a_block_past_the_limit_is_refused_with_its_line(opening, unit, repeats)
     with pytest.raises(DocumentError, match=r"line 3 has more than 1,000 .*limits\.block_chars") as refusal:
         blocks_of(f"# A\n\n{opening}{unit * repeats}", limits=Limits(block_chars=1000))
     assert refusal.value.code == ErrorCode.BLOCK_TOO_LARGE
+
+
+def test_files_joined_with_their_byte_order_marks_keep_their_headings():
+    found = blocks_of("\ufeff# Tides\n\nText.\n\ufeff# Winds\n\nText.\n")
+    assert [block.title for block in found if block.level] == ["Tides", "Winds"]

@@ -10,6 +10,7 @@ from chunkmill.readers.docx.wording import (
     ends_in_page_number,
     has_words,
     is_plain_sentence,
+    reads_as_title,
     run_in_title,
     typed_number,
 )
@@ -46,6 +47,18 @@ class Paragraphs:
         family = self._family(style, own, role, place, all_emphasised, capitals, opening)
         lead = run_in_title(text, emphasised) if label and emphasised and not all_emphasised else 0
         return Paragraph(text, label, family, lead, monospaced)
+
+    def parted(self, paragraph: Paragraph, line: Line, own: Properties) -> list[Paragraph | Prose]:
+        """An emphasised title and the text after its line break are two paragraphs to the eye."""
+        family = paragraph.family
+        if family.role is not Role.NONE or family.outline or (family.place and family.place.series):
+            return [paragraph]
+        at = line.pieces.index("\n")
+        title = self.describe(Line(line.pieces[:at], line.formattings[:at]), own)
+        rest = self.describe(Line(line.pieces[at + 1 :], line.formattings[at + 1 :]), own)
+        is_title = isinstance(title, Paragraph) and title.family.prominent and reads_as_title(title.text)
+        is_text = not rest.family.prominent and not reads_as_title(rest.printed) and has_words(rest.printed)
+        return [title, rest] if is_title and is_text else [paragraph]
 
     def _prose_family(self, style: Style, own: Properties, look: Look) -> Family | None:
         """A short cut for most of a document: the family of a sentence, if it is surely body text."""

@@ -11,6 +11,7 @@ from chunkmill.readers.docx.symbols import symbol
 from chunkmill.readers.rendition import check_depth
 
 CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
+_EXPONENT_STARTS = "0123456789-−"
 # An element that is named nowhere in this file is only a wrapper: an insertion, a link, a content control.
 UNREAD = frozenset(("del", "moveFrom", "sdtPr", "sdtEndPr", "rPr", "pPr", "bookmarkStart", "bookmarkEnd"))
 
@@ -81,6 +82,8 @@ class Runs:
                     tag = piece.tag
                     if tag == text_tag:
                         if (text := piece.text) and not self._open_codes:
+                            if formatting is not None and text[0] in _EXPONENT_STARTS:
+                                text = self._raised(text, line, formatting)
                             line.pieces.append(text)
                             line.formattings.append(formatting)
                     elif tag == self._formatting:
@@ -91,6 +94,14 @@ class Runs:
                 line.properties = child
             else:
                 self._other(child, line, formatting, depth)
+
+    def _raised(self, text: str, line: Line, formatting: Element) -> str:
+        """Run together, ten to the sixth would read as 106."""
+        if not (line.pieces and line.pieces[-1][-1:].isdigit()):
+            return text
+        part, tag = self._part, self._part.names.vertAlign
+        rises = part.value(formatting, tag) == "superscript" != part.value(line.formattings[-1], tag)
+        return f"^{text}" if rises else text
 
     def _other(self, element: Element, line: Line, formatting: Element | None, depth: int) -> None:
         name = local_name(element)

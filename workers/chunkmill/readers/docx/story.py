@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from chunkmill.model.blocks import Document
 from chunkmill.readers.docx.inserts import inserted_blocks
@@ -13,10 +14,13 @@ from chunkmill.readers.docx.paragraphs import Paragraphs
 from chunkmill.readers.docx.parts import Element, Part, chosen_branch, first, integer, local_name
 from chunkmill.readers.docx.runs import UNREAD, Line, Runs
 from chunkmill.readers.docx.styles import Properties, Styles, read_properties
+from chunkmill.readers.docx.wording import reads_as_title
 from chunkmill.readers.rendition import BATCH_CHARS, check_block_size, check_depth
 
 NO_PROPERTIES = Properties()
 WIDEST_SPAN = 63
+MOST_LAYOUT_CELLS = 200
+LONG_CELL = 1000
 CELL_OVERHEAD = len(" | ")
 
 
@@ -84,7 +88,11 @@ class Story:
                         line.pieces.insert(0, "".join(joined))
                         line.formattings.insert(0, None)
                         joined, joined_chars = [], 0
-                    yield self._paragraphs.describe(line, own)
+                    described = self._paragraphs.describe(line, own)
+                    if isinstance(described, Paragraph) and "\n" in line.pieces:
+                        yield from self._paragraphs.parted(described, line, own)
+                    else:
+                        yield described
                 for floating in line.floating:
                     yield from self._floating(floating, level + 1)
                 continue
@@ -127,9 +135,9 @@ class Story:
                         yield from self._loose([run.text or "" for run in paragraph.iter("{*}t")])
 
     def _table(self, table: Element, depth: int) -> Iterator[Content]:
-        """A box around some paragraphs is layout, so it gives those paragraphs. Any other table is a Grid."""
+        """A table that only lays paragraphs out gives those paragraphs. Any other is a Grid."""
         grid = Grid([], 0)
-        boxed: list[Content] | None = []
+        filled: list[list[Content]] | None = []
         for row, level in self._within(table, (self._part.names.tr,), depth):
             cells: list[str] = []
             for content in self._cells(row, level):
@@ -137,14 +145,16 @@ class Story:
                 cells.append(text)
                 grid.chars += len(text) + CELL_OVERHEAD
                 check_block_size(grid.chars, self._limits)
-                if boxed is not None and len(cells) == 1:
-                    boxed += content
-                else:
-                    boxed = None
+                if filled is not None and content:
+                    filled.append(content)
+                    # So many cells are data, and need not be held twice.
+                    if len(filled) > MOST_LAYOUT_CELLS and len(cells) > 1:
+                        filled = None
             if any(cells):
                 grid.rows.append(cells)
-        if boxed is not None and (len(grid.rows) == 1 or any(map(_is_outlined, boxed))):
-            yield from boxed
+        if filled and _is_layout(grid, filled):
+            for content in filled:
+                yield from content
         elif grid.rows:
             yield grid
 
@@ -188,6 +198,20 @@ def _as_aside(item: Content) -> Content:
     if isinstance(item, Paragraph) and item.family.role is Role.NONE and item.family.outline is None:
         return replace(item, family=item.family._replace(role=Role.NOT_HEADING))
     return item
+
+
+def _is_layout(grid: Grid, cells: list[list[Content]]) -> bool:
+    """A box, a single column of headings or long texts, or columns that each hold whole sections."""
+    if all(len(row) == 1 for row in grid.rows):
+        is_long = any(sum(item.chars for item in cell) > LONG_CELL for cell in cells)
+        return len(grid.rows) == 1 or is_long or any(_is_outlined(item) for cell in cells for item in cell)
+    return any(_is_section_start(*pair) for cell in cells for pair in pairwise(cell))
+
+
+def _is_section_start(item: Content, following: Content) -> bool:
+    """Header cells borrow heading styles too, but have no text below them."""
+    is_heading = isinstance(item, Paragraph) and item.family.role is Role.BUILT_IN_HEADING
+    return is_heading and reads_as_title(item.printed) and not reads_as_title(following.printed)
 
 
 def _is_outlined(item: Content) -> bool:

@@ -31,6 +31,7 @@ _TYPED_NUMBER = re.compile(
     )(?P<gap>[ \t\xa0\n]+|$|(?=:))""",
     re.VERBOSE,
 )
+_TYPED_BULLET = re.compile(r"\s{0,20}(?:[•●▪■◦‣][ \t\xa0]+|[-–·*]\t\s{0,20})(?=\S)")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.{4}|(?:\. ){3}|…{2}) ?(?:\d{1,3}|1[0-7]\d\d|[ivxl]{1,6})$")
 _NOTE_MARK = re.compile(r"\[\^e?\d+\]")
 _CLOSERS = " \t\n\xa0])\"'”’"
@@ -38,7 +39,9 @@ _OPENERS = " \t\n\xa0[(\"'“‘"
 
 
 def typed_number(text: str) -> tuple[str, int, Place] | None:
-    """The number that the author typed at the start: its label, where the words begin, and its place."""
+    """The number or bullet that the author typed: its label, where the words begin, and its place."""
+    if bullet := _TYPED_BULLET.match(text):
+        return "", bullet.end(), Place("", 4, bullet=True)
     found = _TYPED_NUMBER.match(text)
     if found is None or (found["word"] and found["word"].lower() not in RANKS):
         return None

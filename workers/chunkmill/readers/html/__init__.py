@@ -1,5 +1,6 @@
 """Reads a web page as a Markdown rendition of what a reader sees. Nothing is fetched and no script runs."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborHTMLParser
@@ -11,6 +12,11 @@ from chunkmill.readers.html.nesting import check_nesting
 from chunkmill.readers.html.page import PageWriter
 from chunkmill.readers.rendition import Rendition
 
+# XHTML closes these with a slash, which an HTML parser ignores: the rest of the page would be inside them.
+_SELF_CLOSED = re.compile(
+    r"<(script|style|title|textarea|iframe|object|select|video|audio)(\s[^<>]*)?/>", re.I
+)
+
 
 def read_html(pieces: Iterable[str], document: Document, limits: Limits) -> Iterator[list[Block]]:
     tree = _parse("".join(pieces), limits)
@@ -19,11 +25,25 @@ def read_html(pieces: Iterable[str], document: Document, limits: Limits) -> Iter
     rendition = Rendition(limits)
     if tree.body:
         yield from PageWriter(rendition, document, limits).write(tree.body)
-    if not rendition.offset and tree.css_first("script, frame, iframe, img, embed, object"):
-        cause = "the page has no text of its own, only scripts, frames or images; save it from a browser"
+    if not rendition.offset and _holds_anything(tree):
+        cause = (
+            "the page shows no text, only scripts, frames, images, navigation or hidden parts; "
+            "save it from a browser"
+        )
         raise DocumentError(ErrorCode.NO_TEXT, cause)
 
 
 def _parse(markup: str, limits: Limits) -> LexborHTMLParser:
     check_nesting(markup, limits)
-    return LexborHTMLParser(markup)
+    tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1></\1>", markup))
+    # A formula's bare characters would run together, so its TeX source stands for it.
+    for formula in tree.css("math:not(math math)"):
+        source = formula.css_first("annotation[encoding='application/x-tex']")
+        if tex := (source.text() if source else formula.attributes.get("alttext") or "").strip():
+            formula.replace_with(f"${tex}$")
+    return tree
+
+
+def _holds_anything(tree: LexborHTMLParser) -> bool:
+    has_words = bool(tree.body and tree.body.text(strip=True).strip())
+    return has_words or bool(tree.css_first("script, frame, iframe, img, embed, object"))

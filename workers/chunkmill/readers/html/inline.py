@@ -8,7 +8,8 @@ from chunkmill.readers.html.tree import BLOCKS, TEXT, walk
 
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _SURPLUS_SPACES = re.compile(r"(?<![^ \n]) +")
-_is_bold_style = re.compile(r"(?i)font-weight\s*:\s*(?:bold|[6-9]00)").search
+_WEIGHT = re.compile(r"(?i)font-weight\s*:\s*(?:(bold|[6-9]00)|normal|[1-5]00)")
+_BOXES = ("button", "textarea")
 _WRAPPERS = {"code": "`", "kbd": "`", "samp": "`", "del": "~~", "s": "~~", "strike": "~~"}
 
 
@@ -35,7 +36,12 @@ class Inline:
             self._parts.append("\n")
         elif tag == "img":
             self.add(f" {alt} " if (alt := node.attributes.get("alt")) else "")
-        is_bold = tag in ("b", "strong") or bool(_is_bold_style(node.attributes.get("style") or ""))
+        elif tag == "input" and node.attributes.get("type") == "checkbox" and _is_listed(node):
+            self.add("☒ " if "checked" in node.attributes else "☐ ")
+        elif tag in _BOXES:
+            self.add(" ")
+        weight = _WEIGHT.search(node.attributes.get("style") or "")
+        is_bold = bool(weight[1]) if weight else tag in ("b", "strong")
         self._bold += is_bold
         self._open.append((self._run, len(self._parts), is_bold))
 
@@ -43,6 +49,8 @@ class Inline:
         run, first, is_bold = self._open.pop()
         self._bold -= is_bold
         tag, parts = node.tag, self._parts
+        if tag in _BOXES:
+            self.add(" ")
         if run != self._run or first == len(parts) or (tag not in _WRAPPERS and tag not in ("a", "sup")):
             return
         text = "".join(parts[first:])
@@ -54,8 +62,8 @@ class Inline:
 
     def _mark(self, node: LexborNode, words: str, before: str) -> str:
         if node.tag == "sup":
-            # Run together, ten to the sixth would read as 106.
-            return f"^{words}" if before.isdigit() and words.lstrip("-−+")[:1].isdigit() else words
+            # Run together, ten to the sixth would read as 106, and a note's mark as a decimal.
+            return f"^{words}" if before.strip() and words.lstrip("-−+")[:1].isdigit() else words
         if not self._marked:
             return words
         if wrapper := _WRAPPERS.get(node.tag or ""):
@@ -71,6 +79,11 @@ class Inline:
         self._parts, self._first_light = [], None
         self._run += 1
         return text, bold
+
+
+def _is_listed(box: LexborNode) -> bool:
+    """Outside a line of text, a check box is mostly a switch for the page's style."""
+    return bool(box.parent and box.parent.tag in ("li", "p", "td", "label"))
 
 
 def _tidy(parts: list[str]) -> str:

@@ -16,12 +16,15 @@ from chunkmill.readers.plain.headings import may_be_heading
 from chunkmill.readers.plain.marks import is_separator
 from chunkmill.readers.plain.rendering import write_blocks
 from chunkmill.readers.rendition import Rendition, check_depth
+from chunkmill.text.tables.plain.lines import is_figure
 
 MOSTLY = 0.8
 """With this share of its text in `<pre>`, a page is a plain-text document in a thin wrapper."""
 
+_LONGEST_HEADING = 120
 _LISTS = frozenset({"ul", "ol", "dir", "menu"})
 _BLANK_LINE = re.compile(r"\n\s*\n")
+_PROGRAM_SIGNS = re.compile(r"[{}|\\]|//|;$|\w\(\)|\s=\s", re.MULTILINE)
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?)-([\w+#]+)")
 
 
@@ -41,6 +44,7 @@ class PageWriter:
         """The label of an item whose first words are still to come."""
         self._continues = False
         self._level = 0
+        self._in_open_heading = False
         self._was_leaf = False
 
     def write(self, body: LexborNode) -> Iterator[list[Block]]:
@@ -97,9 +101,15 @@ class PageWriter:
 
     def _write_whole(self, node: LexborNode) -> bool:
         """Writes an element that is one block whatever it holds, or returns False."""
-        if node.tag in HEADINGS and not self._holders:
-            self._level = int(node.tag[1])
-            self._rendition.heading(one_line(node, marked=False), self._level)
+        if (level := _heading_level(node)) and not self._holders:
+            self._level, title = level, one_line(node, marked=False)
+            # A heading whose end tag is missing holds the paragraphs after it.
+            self._in_open_heading = len(title) > _LONGEST_HEADING and bool(
+                node.css_first("p, ul, ol, table, pre")
+            )
+            if self._in_open_heading:
+                return False
+            self._rendition.heading(title, level)
         elif node.tag == "hr":
             self._rendition.separator()
         elif node.tag == "pre":
@@ -118,7 +128,7 @@ class PageWriter:
 
     def _write_preformatted(self, node: LexborNode) -> None:
         text, language = preformatted(node), _language(node)
-        if language is None and not self._holders:
+        if language is None and not self._holders and (self._is_plain_page or _may_be_figures(text)):
             batches = read_plain([text], self._document, self._limits)
             blocks = [block for batch in batches for block in batch]
             in_tables = sum(len(block.text) for block in blocks if block.kind is BlockKind.TABLE)
@@ -133,9 +143,13 @@ class PageWriter:
         text, bold = self._inline.take()
         if not text:
             return
-        # Pages that have no heading tags set a line in bold instead.
         top, _, rest = text.partition("\n")
-        if not self._holders and bold.startswith(top.rstrip()) and may_be_heading(top.strip()):
+        is_title, self._in_open_heading = self._in_open_heading and len(top) <= _LONGEST_HEADING, False
+        if is_title:
+            self._rendition.heading(top, self._level)
+            text = rest
+        # Pages that have no heading tags set a line in bold instead.
+        elif not self._holders and bold.startswith(top.rstrip()) and may_be_heading(top.strip()):
             self._rendition.heading(top, self._level + 1)
             text = rest
         for paragraph in _BLANK_LINE.split(text):
@@ -167,6 +181,24 @@ class PageWriter:
         """Whether the block about to be written continues a list or a quote."""
         continues, self._continues = self._continues, bool(self._holders)
         return continues
+
+
+def _heading_level(node: LexborNode) -> int:
+    """0 if it is no heading."""
+    if node.tag in HEADINGS:
+        return int(node.tag[1])
+    if node.attributes.get("role") != "heading":
+        return 0
+    level = f"h{node.attributes.get('aria-level')}"
+    return int(level[1]) if level in HEADINGS else 2
+
+
+def _may_be_figures(text: str) -> bool:
+    """Aligned code and drawings look like tables too, but would not survive being made into cells."""
+    lines = [words for line in text.split("\n") if (words := line.split())]
+    return 4 * sum(bool(is_figure(words[-1])) for words in lines) >= len(lines) and not _PROGRAM_SIGNS.search(
+        text
+    )
 
 
 def _language(pre: LexborNode) -> str | None:

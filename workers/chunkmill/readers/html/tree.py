@@ -15,7 +15,7 @@ BLOCKS = HEADINGS | frozenset(_BLOCKS.split())
 """Elements that start a new line."""
 
 _UNSEEN = (
-    "annotation annotation-xml audio canvas datalist embed iframe nav noembed noframes noscript object rp "
+    "annotation annotation-xml audio canvas datalist embed iframe noembed noframes noscript object rp "
     "script select style svg template title video"
 )
 _UNSEEN_TAGS = frozenset(_UNSEEN.split())
@@ -26,6 +26,12 @@ _is_hidden = re.compile(r"(?i)display\s*:\s*none").search
 _is_named_navigation = re.compile(
     r"(?i)(?<![a-z])(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer|pagination|skip)(?![a-z])"
 ).search
+_is_named_pager = re.compile(r"(?i)(?<![a-z])(?:nav|header|footer)").search
+_is_named_control = re.compile(r"(?i)copy|clipboard|editsection").search
+_is_named_gutter = re.compile(r"(?i)lineno|line-?num").search
+_PAGER_LINKS = "a[rel=next], a[rel=prev], a[rel=up], a[accesskey=n], a[accesskey=p]"
+_LONGEST_PAGER = 300
+_LONGEST_CONTROL = 30
 
 
 def walk(root: LexborNode, is_leaf: Callable[[LexborNode], bool]) -> Iterator[tuple[LexborNode, bool]]:
@@ -48,24 +54,38 @@ def walk(root: LexborNode, is_leaf: Callable[[LexborNode], bool]) -> Iterator[tu
 
 
 def is_furniture(node: LexborNode) -> bool:
-    """Scripts, controls, hidden parts and navigation. A name counts only where most words are links."""
+    """Scripts, controls, hidden parts and navigation. A name alone never counts."""
     tag, attributes = node.tag, node.attributes
     if tag in _UNSEEN_TAGS:
         return True
-    if tag in _MARGINS and _is_mostly_links(node):
-        return True
-    if not attributes:
+    if not attributes and tag != "nav" and tag not in _MARGINS:
         return False
-    if attributes.get("hidden", "until-found") != "until-found" or _is_hidden(attributes.get("style") or ""):
-        return True
-    if attributes.get("role") in _NAVIGATION_ROLES:
-        return True
-    if tag == "a" and (attributes.get("href") or "").startswith("#"):
-        return node.text(strip=True) in _PERMALINKS or bool(
-            _is_named_navigation(attributes.get("class") or "")
-        )
     names = f"{attributes.get('id')} {attributes.get('class')}"
-    return tag in BLOCKS and bool(_is_named_navigation(names)) and _is_mostly_links(node)
+    if _is_unshown(node) or _is_navigation(node, names):
+        # An unclosed menu holds the rest of the page, and a script reveals a page that is hidden whole.
+        return not node.css_first("main, [role=main]")
+    return _is_control(node, names) or _is_gutter(node, names)
+
+
+def _is_unshown(node: LexborNode) -> bool:
+    """A span that is kept from screen readers is an icon, or a drawn copy of the text beside it."""
+    attributes = node.attributes
+    return (
+        attributes.get("hidden", "until-found") != "until-found"
+        or bool(_is_hidden(attributes.get("style") or ""))
+        or (node.tag == "span" and attributes.get("aria-hidden") == "true")
+    )
+
+
+def _is_navigation(node: LexborNode, names: str) -> bool:
+    tag = node.tag
+    if tag == "nav" or node.attributes.get("role") in _NAVIGATION_ROLES:
+        return True
+    if tag not in BLOCKS:
+        return False
+    if (tag in _MARGINS or _is_named_navigation(names)) and _is_mostly_links(node):
+        return True
+    return bool(_is_named_pager(names)) and _is_pager(node)
 
 
 def _is_mostly_links(node: LexborNode) -> bool:
@@ -73,3 +93,26 @@ def _is_mostly_links(node: LexborNode) -> bool:
     if len(links) < 2 or node.css_first("main, article, h1"):
         return False
     return 3 * sum(len(link.text(strip=True)) for link in links) > 2 * len(node.text(strip=True))
+
+
+def _is_pager(node: LexborNode) -> bool:
+    """A manual's bar of links to the previous and the next page."""
+    if not node.css_first(_PAGER_LINKS) or node.css_first(", ".join(HEADINGS)):
+        return False
+    return len(node.text(strip=True)) <= _LONGEST_PAGER
+
+
+def _is_control(node: LexborNode, names: str) -> bool:
+    """A permalink mark, a skip link, a copy button or a wiki's edit link."""
+    if node.tag == "a" and (node.attributes.get("href") or "").startswith("#"):
+        is_named = _is_named_navigation(node.attributes.get("class") or "")
+        return bool(is_named) or node.text(strip=True) in _PERMALINKS
+    is_clicked = bool(_is_named_control(names)) and (node.tag == "button" or "editsection" in names)
+    return is_clicked and len(node.text(strip=True)) <= _LONGEST_CONTROL
+
+
+def _is_gutter(node: LexborNode, names: str) -> bool:
+    """The line numbers beside a listing."""
+    if node.tag not in ("td", "span") or not _is_named_gutter(names):
+        return False
+    return "".join(node.text().split()).isdigit()

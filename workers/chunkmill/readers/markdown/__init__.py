@@ -45,8 +45,11 @@ class _Window:
         if not text:
             return []
         scanner = self._scanner
-        # Both stand where people meant a space. The copy is as long as the text, so offsets hold.
+        # Two stand where people meant a space, and a byte order mark where files were joined.
+        # The copy is as long as the text, so offsets hold.
         lines = text.replace("\xa0", " ").replace("\f", " ")
+        if "\ufeff" in lines:
+            lines = lines.replace("\ufeff#", " #")
         lines = lines + "\n" if last and lines[-1] != "\n" else lines[: lines.rfind("\n") + 1]
         if not scanner.blocks:
             self._begin(lines)

@@ -150,6 +150,8 @@ def _with_table(pieces: list[Piece], block: Any) -> list[Piece]:
         (inside if is_inside else outside).append(piece)
     is_sound = (
         len(grid) > 1
+        # A numbered heading above a numbered subheading is no table.
+        and not all(piece.is_bold for piece in inside)
         and 5 * sum(bool(is_figure(cell.replace(" ", ""))) for cell in cells) < 2 * len(cells)
         and all(piece.right - piece.left < 0.7 * box.width and not piece.table for piece in inside)
         and 2 * sum(row[0][:1].islower() for row in grid) < len(grid)
