@@ -187,3 +187,37 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     error = refusal(pdf(prose(200, END)))
     assert error.code is ErrorCode.MISSING_EXTRA
     assert ".[pdf]" in error.cause
+
+
+def test_a_full_bold_line_runs_on_into_the_plain_line_below():
+    page = [at(120, FULL, font="Helvetica-Bold", size=10), *prose(134, f"Easter, when {END}", FULL, END)]
+    assert bodies(pdf(page)) == [f"{FULL} Easter, when {END}", f"{FULL} {END}"]
+
+
+def test_large_lines_are_apart_when_numbered_and_may_be_in_lower_case():
+    page = [at(120, "Harbour guide", size=18), at(150, "1. Tools", size=18), *prose(180, FULL, END)]
+    page += [at(230, "tide fetch", size=14), *prose(260, FULL, END)]
+    assert [body for body in bodies(pdf(page)) if body[0] == "#"] == [
+        "# Harbour guide",
+        "# 1. Tools",
+        "## tide fetch",
+    ]
+
+
+def test_a_lone_figure_in_the_margin_is_dropped_only_if_it_counts_pages():
+    assert bodies(pdf([*prose(120, FULL, END), at(750, "2024")]))[-1] == "2024"
+    excerpt = [[*prose(120, FULL, END), at(750, str(number))] for number in (411, 412, 413)]
+    assert bodies(pdf(*excerpt)) == [f"{FULL} {END}"] * 3
+
+
+@pytest.mark.parametrize("angle", [90, 270])
+def test_a_page_set_on_its_side_keeps_its_order_and_paragraphs(angle):
+    canvas = Canvas(file := BytesIO(), pagesize=(800, 800))
+    canvas.translate(400, 400)
+    canvas.rotate(angle)
+    for y, line in ((100, FULL), (86, END), (40, "Then calm.")):
+        canvas.drawString(-300, y, line)
+    canvas.save()
+    # liteparse puts stray spaces into text that runs down the page.
+    found = [body.replace(" ", "") for body in bodies(file.getvalue())]
+    assert found == [(FULL + END).replace(" ", ""), "Thencalm."]

@@ -14,6 +14,7 @@ LARGER = 1.12
 
 _EDGE_LINES = 2
 _REPEATS = 3
+_MOST_PAGES_AHEAD = 20
 _MOST_WORDS = 200_000
 _NUMBER = re.compile(r"\d{1,5}")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -54,7 +55,7 @@ class Habits:
         dropped = {
             id(line)
             for line in _edge_lines(page, lines)
-            if is_page_number(line.words)
+            if _may_number(page, line.words)
             or _is_roman_page(line.words)
             or (not self.is_large(line) and any(self._edges[key] >= needed for key in _keys(page, line)))
         }
@@ -86,6 +87,13 @@ class Habits:
         are_words = uses[first] > 1 and (uses[second] > 1 or len(first) > 3)
         is_compound = not second.islower() or (are_words and not uses[first + second])
         return text + more if is_compound else text[:-1] + more
+
+
+def _may_number(page: Page, words: str) -> bool:
+    """A year or a total may stand alone in the margin too. High page numbers are known by their run."""
+    return bool(is_page_number(words)) and not (
+        words.isdecimal() and int(words) > page.number + _MOST_PAGES_AHEAD
+    )
 
 
 def _edge_lines(page: Page, lines: list[Line]) -> Iterator[Line]:

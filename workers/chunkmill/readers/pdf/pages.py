@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from statistics import median
 from typing import Any
 
 from chunkmill.model.blocks import Table
@@ -21,6 +22,8 @@ ALL_PAGES = 2**31 - 1
 """Unless told otherwise, liteparse stops at 1,000 pages without a word."""
 
 _BOLD_WEIGHT = 600
+_SLANT = 5
+_HEADING_SIZE = 1.3
 _is_bold = re.compile(r"(?i)bold|black|heavy|demi|-medi|cmbx").search
 _is_monospaced = re.compile(r"(?i)courier|mono(?!type)|consol|menlo|cmtt").search
 _WORD = re.compile(r"[^\W_]+")
@@ -52,7 +55,7 @@ class Page:
     height: float
     pieces: list[Piece]
     turned: list[str]
-    """Text that does not run from left to right, such as the label of an axis."""
+    """Text that runs another way than the rest, such as the label of an axis."""
     is_blank: bool
 
 
@@ -105,17 +108,29 @@ class Pdf:
 
 
 def _page(parsed: Any) -> Page:
+    """A page whose text mostly lies on its side is turned, as its reader would turn it."""
     items = [item for item in parsed.text_items if item.text.strip()]
-    turned = [item.text.strip() for item in items if _is_turned(item)]
-    pieces = [_piece(item) for item in items if not _is_turned(item)]
+    chars: Counter[int | None] = Counter()
+    for item in items:
+        chars[_quarter_turns(item)] += len(item.text)
+    turns = max(range(4), key=chars.__getitem__)
+    turned = [item.text.strip() for item in items if _quarter_turns(item) != turns]
+    pieces = [_piece(item) for item in items if _quarter_turns(item) == turns]
+    width, height = parsed.width, parsed.height
+    for _ in range(turns):
+        for at in pieces:
+            at.left, at.right, at.top, at.bottom = at.top, at.bottom, width - at.right, width - at.left
+        width, height = height, width
     for block in parsed.blocks or []:
-        if block.kind == "table" and block.bbox:
+        if block.kind == "table" and block.bbox and not turns:
             pieces = _with_table(pieces, block)
-    return Page(parsed.page_num, parsed.height, pieces, turned, parsed.content_bounds is None)
+    return Page(parsed.page_num, height, pieces, turned, parsed.content_bounds is None)
 
 
-def _is_turned(item: Any) -> bool:
-    return bool(5 < item.rotation % 360 < 355)
+def _quarter_turns(item: Any) -> int | None:
+    """Clockwise. None for slanted text."""
+    turns, rest = divmod(item.rotation + _SLANT, 90)
+    return int(turns) % 4 if rest <= 2 * _SLANT else None
 
 
 def _piece(item: Any) -> Piece:
@@ -150,8 +165,8 @@ def _with_table(pieces: list[Piece], block: Any) -> list[Piece]:
         (inside if is_inside else outside).append(piece)
     is_sound = (
         len(grid) > 1
-        # A numbered heading above a numbered subheading is no table.
-        and not all(piece.is_bold for piece in inside)
+        and any(sum(map(bool, row)) > 1 for row in grid)
+        and not _holds_heading(inside)
         and 5 * sum(bool(is_figure(cell.replace(" ", ""))) for cell in cells) < 2 * len(cells)
         and all(piece.right - piece.left < 0.7 * box.width and not piece.table for piece in inside)
         and 2 * sum(row[0][:1].islower() for row in grid) < len(grid)
@@ -159,3 +174,9 @@ def _with_table(pieces: list[Piece], block: Any) -> list[Piece]:
         == Counter(_WORD.findall(" ".join(p.text for p in inside)))
     )
     return [*outside, whole] if is_sound else pieces
+
+
+def _holds_heading(pieces: list[Piece]) -> bool:
+    """A heading's number and words line up as cells do, and draw the text below into the table."""
+    sizes = [piece.size for piece in pieces]
+    return bool(sizes) and max(sizes) > _HEADING_SIZE * median(sizes)

@@ -3,6 +3,7 @@
 The type says what is a heading or code. For the rest the lines are set out as plain text and read as such.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -17,10 +18,14 @@ from chunkmill.readers.plain.headings import may_be_heading
 from chunkmill.readers.plain.marks import opening
 from chunkmill.readers.plain.rendering import whole_table
 from chunkmill.readers.plain.scanner import Scanner
+from chunkmill.readers.plain.titles import is_title
 
 _SPACED = 1.25
 """Lines further apart than this many times the usual have a blank line between them."""
 _MONOSPACED_WIDTH = 0.6
+_SHORT_LINE = 40
+_FULL_LINE = 80
+_is_numbered = re.compile(r"\d{1,2}(?:\.|(?:\.\d{1,2}){1,4}\.?) \w").match
 
 
 @dataclass(slots=True)
@@ -45,12 +50,21 @@ class ColumnReader:
                 yield from (Part(kind, table=line.main.table) for line in lines)
             elif kind is BlockKind.CODE:
                 yield Part(kind, _code(lines))
-            elif kind is BlockKind.HEADING and may_be_heading(
-                title := self._joined([line.words for line in lines])
-            ):
-                yield Part(kind, title, self._habits.level(lines[0]))
+            elif kind is BlockKind.HEADING:
+                yield from self._large(lines)
             else:
                 yield from self._text(lines)
+
+    def _large(self, lines: list[Line]) -> Iterator[Part]:
+        """Lines in one large type are one heading, unless a number opens another."""
+        starts = [at for at, line in enumerate(lines) if not at or _is_numbered(line.words)]
+        for start, end in pairwise([*starts, len(lines)]):
+            title = self._joined([line.words for line in lines[start:end]])
+            # In this type even the name of a command, all in lower case, is a heading.
+            if may_be_heading(title.title() if title.islower() and len(title) < _SHORT_LINE else title):
+                yield Part(BlockKind.HEADING, title, self._habits.level(lines[start]))
+            else:
+                yield from self._text(lines[start:end])
 
     def _style(self, line: Line) -> tuple[BlockKind, float]:
         if line.main.table:
@@ -78,6 +92,7 @@ class ColumnReader:
             if (
                 self._habits.stands_out(above) != self._habits.stands_out(below)
                 and not below.words[0].islower()
+                and not _wraps(above)
             ):
                 rows += [None, None]
             elif is_gap:
@@ -101,6 +116,11 @@ class ColumnReader:
 
     def _joined(self, lines: list[str]) -> str:
         return reduce(self._habits.joined, lines)
+
+
+def _wraps(line: Line) -> bool:
+    """Prose that opens in bold is reported as bold throughout, but fills its line as no heading does."""
+    return len(line.words) > _FULL_LINE and line.words[-1].islower() and not is_title(line.words)
 
 
 def _code(lines: list[Line]) -> str:
