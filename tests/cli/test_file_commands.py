@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -48,6 +49,8 @@ def test_output_takes_its_format_from_its_name_and_frees_stdout_for_the_report(h
         (["chunk", "docs/a.md", "--output", "docs/a.md"], "would overwrite"),
         (["chunk", "docs/a.md", "--profile", "rulbook"], "did you mean `rulebook`"),
         (["up", "nowhere"], "no such folder"),
+        (["chunk", "docs", "--root", "nowhere"], "--root"),
+        (["up", "docs", "--broker", ""], "broker"),
         (["up"], "no bucket is named"),
         (["up", "docs", "--route", "letters"], "GLOB=PROFILE"),
         (["tail", "--no-follow"], "there is no log"),
@@ -65,4 +68,29 @@ def test_a_closed_pipe_is_no_error(here):
         [*COMMAND, "text", "long.md"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="Linux only")
+def test_a_full_disk_under_standard_output_is_one_line():
+    with open("/dev/full", "wb") as full:  # noqa: PTH123
+        done = subprocess.run([*COMMAND, "text", "docs/a.md"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "chunkmill: standard output cannot be written: No space left on device\n"
+
+
+def test_sigterm_leaves_no_half_written_output(here):
+    os.mkfifo(here / "slow.md")
+    with subprocess.Popen(
+        [*COMMAND, "chunk", "docs/a.md", "slow.md", "--output", "out/all.jsonl"]
+    ) as process:
+        with (here / "slow.md").open("wb"):
+            assert list((here / "out").iterdir())
+            process.terminate()
+            assert process.wait() == 143
+        assert not list((here / "out").iterdir())
+
+
+def test_a_misspelt_variable_is_pointed_out(monkeypatch):
+    monkeypatch.setenv("CHUNKMILL_BROKERS", "127.0.0.1:1")
+    assert "did you mean CHUNKMILL_BROKER?" in chunkmill("text", "docs/a.md").stderr

@@ -25,6 +25,8 @@ def test_up_then_tail_gives_the_chunks_of_the_chunk_command(settings, bucket):
     assert "route: every document -> default" in [line["message"] for line in logs]
     assert [line["document_id"] for line in logs if line["level"] == "error"] == ["bad.docx"]
 
+    assert "published" in chunkmill("status", f"{bucket.name}/a b.md", *flags, cwd=bucket.parent).stdout
+
     tailed = chunkmill("tail", "--no-follow", "--group", "g", *flags).stdout.splitlines()
     assert [line for line in tailed if json.loads(line)["type"] == "chunk"] == direct
     assert chunkmill("tail", "--no-follow", "--group", "g", *flags).stdout == ""
@@ -47,7 +49,7 @@ def test_up_stops_cleanly_and_leaves_nothing_behind(settings, bucket, tmp_path, 
             assert any("a.md: published" in line for line in process.stderr)
             children = psutil.Process(process.pid).children()
             process.send_signal(stop)
-            assert [line["level"] for line in json_lines(process.stderr.read())] == ["info"]
+            assert {line["level"] for line in json_lines(process.stderr.read())} == {"info"}
             assert process.wait() == 0
         finally:
             process.kill()

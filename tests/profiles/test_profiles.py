@@ -37,6 +37,7 @@ def test_the_hash_follows_the_meaning_and_not_the_saving(tmp_path):
         ),
         ('extend = "defualt"', "p.toml: extend: there is no built-in profile `defualt`"),
         ('extends = "default"', "p.toml: extends: unknown key; did you mean `extend`?"),
+        ('extend = "default"\nmax_tokens = 300', "max_tokens: unknown key; it belongs under [sizes]"),
         ('extend = "p.toml"', "extends itself"),
         ('strategy = "structual"', "did you mean `structural`?"),
         ("[sizes]\nmax_tokens = 300", "p.toml: give `extend`"),
@@ -66,6 +67,12 @@ def test_each_setting_comes_from_the_first_route_that_has_it(tmp_path):
     assert old.attributes == {"groups": ["archive"], "site": "x"}
     assert router.choose("a.md").profile.name == "default"
     assert router.describe()[1::2] == ["hr/** -> small", "everything else -> default"]
+
+
+def test_one_profile_for_all_keeps_the_routes_attributes():
+    routes = [{"match": "*", "profile": "gone.toml", "attributes": {"site": "x"}}]
+    choice = Router(Settings(routes=routes), only="reader").choose("a.md")
+    assert (choice.profile.name, choice.attributes) == ("reader", {"site": "x"})
 
 
 def test_exclude_beats_include():

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from chunkmill.model.errors import SettingsError
-from chunkmill.settings import load_settings
+from chunkmill.settings import load_settings, misspelt_variables
 from chunkmill.settings.routes import matches
 
 FILE = """profile = "reader"
@@ -39,6 +39,22 @@ def test_a_list_variable_is_json_or_has_commas(monkeypatch, value):
     assert load_settings().exclude == ["*.log", "*.{a,b}"]
 
 
+def test_an_exclude_flag_never_lets_in_what_the_file_excludes(config):
+    config.write_text('exclude = ["secret/**"]')
+    assert load_settings(exclude=["*.log"]).exclude == ["*.log", "secret/**"]
+
+
+def test_a_date_in_a_routes_attributes_is_its_text(config):
+    config.write_text('[[routes]]\nmatch = "*"\nattributes = { reviewed = 2025-01-31 }')
+    assert load_settings().routes[0].attributes == {"reviewed": "2025-01-31"}
+
+
+def test_only_variables_that_are_nearly_settings_are_called_misspelt(monkeypatch):
+    for name in ("WEB_TOKEN", "WEB__PORT", "CONFIG", "SERVICE_HOST", "PORT"):
+        monkeypatch.setenv(f"CHUNKMILL_{name}", "1")
+    assert dict(misspelt_variables()) == {"CHUNKMILL_WEB_TOKEN": "CHUNKMILL_WEB__TOKEN"}
+
+
 def test_a_state_flag_beats_a_broker_from_elsewhere(monkeypatch):
     monkeypatch.setenv("CHUNKMILL_BROKER", "127.0.0.1:1")
     assert load_settings(state=Path("here")).broker is None
@@ -69,6 +85,14 @@ def test_paths_are_relative_to_the_file(tmp_path):
         (
             '[[routes]]\nmatch = "a"\nencoding = "klingon"',
             "routes[1].encoding: `klingon` is not a text encoding",
+        ),
+        ("port = 80", "port: unknown key; it belongs under [web]"),
+        ("[limits]\nexclude = []", "limits.exclude: unknown key; it belongs at the top"),
+        ('[routes]\nmatch = "a"', "[[routes]] above each table"),
+        ('bucket = ""', "chunkmill.toml: bucket:"),
+        (
+            f'[[routes]]\nmatch = "a"\nattributes.n = {2**70}',
+            "attributes: holds a value that an event cannot",
         ),
         ("partitions = 0", "chunkmill.toml: partitions: Input should be greater"),
         ("partitions = ", "chunkmill.toml: not valid TOML"),
@@ -103,6 +127,15 @@ def test_a_named_file_must_exist():
         ("letters/**", "old/letters/a.txt", False),
         ("*.md", "deep/down/a.md", True),
         ("*.md", "README.MD", True),
+        ("*.md", "site.md/a.txt", False),
+        ("drafts", "drafts/2024/a.md", True),
+        ("drafts", "team/drafts/a.md", True),
+        ("drafts", "drafts.md", False),
+        ("hr/pay", "hr/pay/a.md", True),
+        ("/hr/**", "hr/a.md", True),
+        ("./a.md", "deep/a.md", False),
+        ("caf\u00e9/**", "cafe\u0301/a.md", True),
+        ("cafe\u0301/**", "caf\u00e9/a.md", True),
         ("**/*.{md,txt}", "a.txt", True),
         ("notes [old].md", "notes [old].md", True),
     ],

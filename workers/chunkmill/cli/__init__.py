@@ -1,19 +1,21 @@
 """The `chunkmill` command. Data goes to standard output and messages to standard error."""
 
-import os
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
+from typer.models import CommandInfo
 
 from chunkmill.cli import commands
-from chunkmill.cli.terminal import FAILED, USAGE, complain
+from chunkmill.cli.terminal import FAILED, USAGE, OutputClosed, complain
 from chunkmill.model.errors import ChunkmillError, SettingsError
 from chunkmill.model.release import RELEASE
 
-INTERRUPTED = 130
+_LISTED_FIRST = ["up", "tail", "chunk", "text", "worker", "status", "lag", "dashboard", "replay", "diff"]
+_FIRST_STEPS = "Begin with `chunkmill up FOLDER` and then `chunkmill tail`, or with `chunkmill chunk FILE`."
 
 
 def _print_release(wanted: bool) -> None:
@@ -30,10 +32,16 @@ def _root(
     """Turn a bucket of documents into a live, validated stream of chunks."""
 
 
+def _place_in_help(command: CommandInfo) -> int:
+    name = command.name or getattr(command.callback, "__name__", "")
+    return _LISTED_FIRST.index(name) if name in _LISTED_FIRST else len(_LISTED_FIRST)
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="chunkmill",
         callback=_root,
+        epilog=_FIRST_STEPS,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -42,17 +50,22 @@ def build_app() -> typer.Typer:
     )
     for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
         import_module(module.name).register(app)
+    app.registered_commands.sort(key=_place_in_help)
     return app
 
 
 def main() -> None:
+    # Unwinding deletes spool files and a half-written --output. A service replaces this handler.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         build_app()(prog_name="chunkmill")
     except ChunkmillError as error:
         complain(str(error))
         sys.exit(USAGE if isinstance(error, SettingsError) else FAILED)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+        sys.exit(FAILED)
     except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    except BrokenPipeError:
-        # The reader has what it wanted, as with `| head`. Keep the final flush from failing too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGINT)
+    except OutputClosed:
+        pass

@@ -1,6 +1,5 @@
 """What `chunk` does once its flags are read."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -55,7 +54,6 @@ class Batch:
         else:
             for piece in pieces:
                 emit(piece)
-            sys.stdout.flush()
 
     def write_apart(self, format: str, folder: Path, show: Callable[[str], None]) -> None:
         targets = {file.document_id: folder / f"{file.document_id}.{format}" for file in self.files}

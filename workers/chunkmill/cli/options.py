@@ -1,5 +1,9 @@
 """The flags that several commands share."""
 
+import logging
+from collections.abc import Callable, Mapping
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,10 +14,20 @@ from chunkmill.model.errors import SettingsError
 if TYPE_CHECKING:
     from chunkmill.settings import Settings
 
+logger = logging.getLogger(__name__)
+
+Command = Callable[..., None]
+
+Bucket = Annotated[
+    str | None,
+    typer.Argument(metavar="BUCKET", help="A folder or s3://bucket/prefix. [default: the log's own]"),
+]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings file. [default: chunkmill.toml]")]
 State = Annotated[Path | None, typer.Option(metavar="DIR", help="The embedded log. [default: .chunkmill]")]
 Broker = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Use Kafka at this address.")]
-Prefix = Annotated[str | None, typer.Option(help="Before topic names on Kafka. [default: chunkmill.]")]
+Prefix = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Before topic names on Kafka. [default: chunkmill.]")
+]
 Partitions = Annotated[int | None, typer.Option(metavar="N", help="For a new log. [default: 12]")]
 ProfileName = Annotated[
     str | None,
@@ -32,17 +46,50 @@ Port = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+# Flags that are settings, in the groups in which commands take them.
+BUCKET = {"bucket": Bucket, "partitions": Partitions}
+ROUTING = {"profile": ProfileName, "routes": Routes}
+SELECTION = {"include": Include, "exclude": Exclude}
+WEB = {"host": Host, "port": Port}
+LOG = {"state": State, "broker": Broker, "prefix": Prefix}
+
+
+def with_settings(*groups: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Gives a command these flags and --config. Its first parameter receives the settings that result."""
+    flags = {name: flag for group in (*groups, {"config": Config}) for name, flag in group.items()}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in flags}
+            command(settings_from(**given), **arguments)
+
+        # Typer learns a command's flags from its signature and annotations.
+        _, *parameters = signature(command).parameters.values()
+        for name, flag in flags.items():
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=flag))
+        vars(run)["__signature__"] = Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
 def settings_from(config: Path | None, *, routes: list[str] | None = None, **flags: Any) -> "Settings":
     """The settings, with logging set up as they say."""
     from chunkmill.cli.logs import configure_logging
-    from chunkmill.settings import load_settings
+    from chunkmill.settings import load_settings, misspelt_variables
 
     if flags.get("state") and flags.get("broker"):
         raise SettingsError("give --state for the embedded log or --broker for Kafka, not both")
-    if "web" in flags:
-        flags["web"] = {name: value for name, value in flags["web"].items() if value is not None}
-    settings = load_settings(config, routes=[_route(text) for text in routes] if routes else None, **flags)
+    web = {name: value for name in WEB if (value := flags.pop(name, None)) is not None}
+    parsed = [_route(text) for text in routes or ()]
+    settings = load_settings(config, routes=parsed or None, web=web or None, **flags)
     configure_logging(settings.log_level, settings.log_format)
+    for variable, meant in misspelt_variables():
+        logger.warning("%s is not a setting and is ignored; did you mean %s?", variable, meant)
+    if flags.get("prefix") and not settings.broker:
+        logger.warning("--prefix is ignored without --broker; this is the embedded log in %s", settings.state)
     return settings
 
 

@@ -1,12 +1,18 @@
 """Runs a long command until it ends, or until Ctrl-C or SIGTERM asks it to."""
 
 import asyncio
+import logging
 import os
 import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+logger = logging.getLogger(__name__)
+
 Value = TypeVar("Value")
+
+QUIET_SECONDS = 5
+_SLOW_STOP = "still stopping; another Ctrl-C or SIGTERM ends it at once, and loses nothing"
 
 
 def until_stopped(work: Coroutine[Any, Any, Value]) -> Value | signal.Signals:
@@ -21,6 +27,7 @@ def until_stopped(work: Coroutine[Any, Any, Value]) -> Value | signal.Signals:
                 os._exit(128 + number)
             received.append(number)
             task.cancel()
+            task.get_loop().call_later(QUIET_SECONDS, logger.info, _SLOW_STOP)
 
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop, number)

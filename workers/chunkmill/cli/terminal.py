@@ -1,12 +1,19 @@
 """Exit statuses, and the two output streams."""
 
+import os
 import re
 import sys
+
+from chunkmill.model.errors import ChunkmillError
 
 FAILED = 1
 USAGE = 2
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class OutputClosed(Exception):
+    """The reader has what it wanted, as with `| head`."""
 
 
 def printable(text: str) -> str:
@@ -24,4 +31,12 @@ def complain(message: str) -> None:
 
 def emit(data: bytes) -> None:
     """Data is UTF-8 with `\\n`, whatever the locale."""
-    sys.stdout.buffer.write(data)
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Or the flush at exit would fail as well.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise OutputClosed from None
+        raise ChunkmillError(f"standard output cannot be written: {error.strerror}") from None

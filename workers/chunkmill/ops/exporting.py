@@ -1,5 +1,6 @@
 """Writes runs out as JSON, JSON Lines or CSV."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,8 @@ def write_file(path: Path, pieces: Iterable[bytes]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
+                if not is_device and path.exists():
+                    shutil.copymode(path, draft)
                 file.writelines(pieces)
             if not is_device:
                 draft.replace(path)

@@ -50,10 +50,12 @@ async def subscribed(
 
 
 async def _opened(stack: AsyncExitStack, settings: Settings, tries: int) -> Log:
-    for _ in range(tries):
+    for attempt in range(tries):
         try:
             return await stack.enter_async_context(open_runtime(settings))
         except MissingLog:
+            if attempt == 0:
+                logger.info("waiting up to %.0f s for the pipeline to start", tries * START_UP_SECONDS)
             await asyncio.sleep(START_UP_SECONDS)
     return await stack.enter_async_context(open_runtime(settings))
 

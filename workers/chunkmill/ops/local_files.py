@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +14,14 @@ from chunkmill.buckets.attributes import META_BYTES, parse_attributes
 from chunkmill.buckets.contract import META_SUFFIX
 from chunkmill.buckets.names import id_of
 from chunkmill.model.blocks import Document
-from chunkmill.model.errors import DocumentError, ErrorCode
+from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
 from chunkmill.model.events import RunEvent
 from chunkmill.model.limits import Limits
-from chunkmill.profiles import Choice
+from chunkmill.profiles import Choice, Router
 from chunkmill.readers import open_document
 from chunkmill.readers.kinds import is_media, is_temporary
-from chunkmill.stages.cutting import Order, check_file_size
+from chunkmill.settings import FILE_NAME
+from chunkmill.stages.cutting import Order
 from chunkmill.stages.direct import run_stages
 
 
@@ -38,24 +39,23 @@ class LocalFile:
         return cls(path, id_of(os.fsencode(relative.as_posix())))
 
     def events(self, choice: Choice, limits: Limits, *, enrich: bool = True) -> Iterator[RunEvent]:
-        with self._opened(limits) as source:
+        with self._opened() as source:
             order = Order(self.document_id, choice.profile, choice.encoding, self._attributes(choice), limits)
             yield from run_stages(source, order, enrich=enrich)
 
     @contextmanager
     def document(self, encoding: str | None, limits: Limits) -> Iterator[Document]:
-        with self._opened(limits) as source:
+        with self._opened() as source:
             yield open_document(source, self.document_id, encoding=encoding, limits=limits)
 
     @contextmanager
-    def _opened(self, limits: Limits) -> Iterator[BinaryIO]:
+    def _opened(self) -> Iterator[BinaryIO]:
         try:
             source = self.path.open("rb")
         except OSError as error:
             raise DocumentError(ErrorCode.UNREADABLE, str(error.strerror), str(self.path)) from None
         try:
             with source, _seekable(source) as seekable:
-                check_file_size(os.fstat(seekable.fileno()).st_size, limits)
                 yield seekable
         except DocumentError as error:
             raise error.about(self.document_id) from None
@@ -83,14 +83,33 @@ def _seekable(source: BinaryIO) -> Iterator[BinaryIO]:
         yield copy
 
 
-def local_files(paths: Iterable[Path], root: Path) -> Iterator[LocalFile]:
-    """A folder stands for the documents in it. One outside `root` is the root of their ids."""
+def local_files(paths: Sequence[Path], root: Path, router: Router) -> list[LocalFile]:
+    """A folder stands for what a watcher would read in it. One outside `root` is the root of its ids."""
+    files = []
     for path in paths:
         if not path.is_dir():
-            yield LocalFile.under(root, path)
+            files.append(LocalFile.under(root, path))
             continue
         base = root if path.resolve().is_relative_to(root.resolve()) else path
-        for inner in sorted(path.rglob("*")):
-            name = inner.relative_to(path).as_posix()
-            if inner.is_file() and not (is_temporary(name) or is_media(name) or name.endswith(META_SUFFIX)):
-                yield LocalFile.under(base, inner)
+        inside = (LocalFile.under(base, inner) for inner in sorted(_documents_in(path)))
+        files += (file for file in inside if router.admits(file.document_id))
+    if not files:
+        raise SettingsError(f"{paths[0]}: it holds no documents, or `include` and `exclude` leave none")
+    return files
+
+
+def _documents_in(folder: Path) -> Iterator[Path]:
+    """A folder that cannot be listed is among them, so that it fails by name instead of seeming empty."""
+    try:
+        children = list(folder.iterdir())
+        files = [child for child in children if child.is_file()]
+    except OSError:
+        yield folder
+        return
+    for file in files:
+        name = file.name
+        if not (is_temporary(name) or is_media(name) or name.endswith(META_SUFFIX) or name == FILE_NAME):
+            yield file
+    for child in children:
+        if child.is_dir() and not (child.is_symlink() or is_temporary(f"{child.name}/")):
+            yield from _documents_in(child)

@@ -27,7 +27,9 @@ class Summary:
         if len(self.failures) > SHOWN_FAILURES:
             yield "  `chunkmill dead-letters list` shows the rest."
         if scan.held:
-            yield f"{scan.held:,} removals are held until you confirm them; the log above says how."
+            yield f"{scan.held:,} removals are held; `chunkmill removals --confirm` carries them out."
+        if scan.unsettled:
+            yield f"{scan.unsettled:,} still being written, and left for the next run."
 
 
 async def summarise(log: Log, scan: Scan) -> Summary:

@@ -77,7 +77,8 @@ def _load(reference: str, max_tokens: int | None, max_chunk_size: int | None) ->
             if value is not None:
                 sizes = kind.resize(options.sizes.model_dump(), flag, value)
                 if sizes is None:
-                    raise SettingsError(f"{source} has no {flag} to override")
+                    other = "max_chunk_size" if flag == "max_tokens" else "max_tokens"
+                    raise SettingsError(f"{source} has no {flag} to override; give {other}")
                 options = kind.options_model.model_validate({**tables, "sizes": sizes})
     except ValidationError as error:
         raise refusal(source, kind.options_model, error, (*_Head.model_fields, "extend")) from None

@@ -20,8 +20,17 @@ class Router:
     """Loads every profile that the settings name, so that a wrong one is refused at start-up."""
 
     def __init__(
-        self, settings: Settings, *, max_tokens: int | None = None, max_chunk_size: int | None = None
+        self,
+        settings: Settings,
+        *,
+        only: str | None = None,
+        max_tokens: int | None = None,
+        max_chunk_size: int | None = None,
     ) -> None:
+        """With `only`, every document gets that profile, and the routes give encodings and attributes."""
+        if only:
+            routes = [route.model_copy(update={"profile": None}) for route in settings.routes]
+            settings = settings.model_copy(update={"profile": only, "routes": routes})
         self._settings = settings
         references = [settings.profile, *(route.profile for route in settings.routes if route.profile)]
         self._profiles = {

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +14,7 @@ from pydantic_settings import SettingsError as VariableError
 
 from chunkmill.model.errors import SettingsError
 from chunkmill.model.limits import Limits
-from chunkmill.settings.files import merged, read_toml, refusal
+from chunkmill.settings.files import keys_of, merged, read_toml, refusal
 from chunkmill.settings.kafka import FILE_KEYS, KafkaSettings
 from chunkmill.settings.routes import Route
 from chunkmill.settings.s3 import S3Settings
@@ -21,12 +23,15 @@ from chunkmill.settings.watch import WatchSettings
 from chunkmill.settings.web import WebSettings
 
 FILE_NAME = "chunkmill.toml"
+VARIABLE_PREFIX = "CHUNKMILL_"
 
 
 class Settings(Section):
-    bucket: str | None = Field(None, description="A folder, or s3://bucket/prefix.")
+    bucket: str | None = Field(None, min_length=1, description="A folder, or s3://bucket/prefix.")
     state: Path = Field(Path(".chunkmill"), description="The embedded log's folder.")
-    broker: str | None = Field(None, description="HOST:PORT, or several with commas. Chooses Kafka.")
+    broker: str | None = Field(
+        None, min_length=1, description="HOST:PORT, or several with commas. Chooses Kafka."
+    )
     prefix: str = Field(
         "chunkmill.",
         pattern=r"^[A-Za-z0-9._-]*$",
@@ -60,27 +65,38 @@ class _Variables(BaseSettings, Settings):
     exclude: Annotated[list[str], NoDecode]
 
     model_config = SettingsConfigDict(
-        env_prefix="CHUNKMILL_", env_nested_delimiter="__", env_ignore_empty=True
+        env_prefix=VARIABLE_PREFIX, env_nested_delimiter="__", env_ignore_empty=True
     )
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """Flags that are None were not given. Routes from flags stand before the others."""
+    """Flags that are None were not given. Their routes and exclusions are added, in front of the others."""
     named = config or os.environ.get("CHUNKMILL_CONFIG")
     path = Path(named or FILE_NAME)
     from_file = _anchored(read_toml(path), path.parent) if named or path.exists() else {}
     from_variables = _variables()
     given = {name: value for name, value in flags.items() if value is not None}
     values = merged(from_file, from_variables)
-    if "state" in given and "broker" not in given:
+    if "state" in given:
         values.pop("broker", None)
-    if "routes" in given and isinstance(values.get("routes"), list):
-        given["routes"] = given["routes"] + values["routes"]
+    for name in ("routes", "exclude"):
+        if name in given and isinstance(values.get(name), list):
+            given[name] = given[name] + values[name]
     try:
         return Settings.model_validate(merged(values, given))
     except ValidationError as error:
-        sources = {"the command line": given, "CHUNKMILL_* variables": from_variables, str(path): from_file}
+        sources = {"arguments": given, "CHUNKMILL_* variables": from_variables, str(path): from_file}
         raise refusal(_blame(error, sources), Settings, error) from None
+
+
+def misspelt_variables() -> Iterator[tuple[str, str]]:
+    """Each with the name that was probably meant. Others with our prefix may be Kubernetes' or the user's."""
+    known = ["CONFIG", *("__".join(key).upper() for key in keys_of(Settings))]
+    for variable in os.environ:
+        name = variable.removeprefix(VARIABLE_PREFIX)
+        if name != variable and name.upper().partition("__")[0] not in known:
+            for meant in get_close_matches(name.upper(), known, n=1, cutoff=0.8):
+                yield variable, VARIABLE_PREFIX + meant
 
 
 def _variables() -> dict[str, Any]:
@@ -113,8 +129,9 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
     for table, keys in ((values, ("bucket", "state", "spool")), (values.get("kafka"), FILE_KEYS)):
         for key in keys:
-            if isinstance(table, dict) and isinstance(table.get(key), str) and "://" not in table[key]:
-                table[key] = str(folder / Path(table[key]).expanduser())
+            path = table.get(key) if isinstance(table, dict) else None
+            if path and isinstance(path, str) and "://" not in path:
+                table[key] = str(folder / Path(path).expanduser())
     routes = values.get("routes")
     for table in [values, *(routes if isinstance(routes, list) else [])]:
         if isinstance(table, dict) and str(table.get("profile")).lower().endswith(".toml"):

@@ -37,7 +37,7 @@ def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
 
 
 def suggestion(word: str, known: list[str]) -> str:
-    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.6)
     return f"did you mean `{nearest[0]}`?" if nearest else f"choose from {', '.join(known)}"
 
 
@@ -50,19 +50,33 @@ def refusal(
         place = problem["loc"]
         key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
         if problem["type"] == "extra_forbidden":
-            known = _keys_at(model, place[:-1]) + list(also_known if len(place) == 1 else ())
-            reason = f"unknown key; {suggestion(str(place[-1]), known)}"
+            reason = f"unknown key; {_remedy(model, place, also_known)}"
+        elif problem["type"] == "list_type":
+            reason = f'must be a list: write ["a", "b"], or [[{key}]] above each table'
         else:
             reason = problem["msg"].removeprefix("Value error, ")
         lines.append(f"{source}: {key}: {reason}" if key else f"{source}: {reason}")
     return SettingsError("\n".join(lines))
 
 
-def _keys_at(model: type[BaseModel], place: tuple[int | str, ...]) -> list[str]:
-    for part in place:
-        if field := model.model_fields.get(str(part)):
-            model = next(_models_in(field.annotation), model)
-    return [field.alias or name for name, field in model.model_fields.items()]
+def keys_of(model: type[BaseModel], table: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """Every key, with the tables that lead to it."""
+    for name, field in model.model_fields.items():
+        yield (place := (*table, field.alias or name))
+        for inner in _models_in(field.annotation):
+            yield from keys_of(inner, place)
+
+
+def _remedy(model: type[BaseModel], place: tuple[int | str, ...], also_known: tuple[str, ...]) -> str:
+    *table, word = (part for part in place if isinstance(part, str))
+    keys = [*((name,) for name in also_known), *keys_of(model)]
+    beside = [key[-1] for key in keys if list(key[:-1]) == table]
+    homes = [key[:-1] for key in keys if key[-1] == word]
+    if not homes or get_close_matches(word, beside, cutoff=0.8):
+        return suggestion(word, beside or sorted({key[-1] for key in keys}))
+    if () in homes:
+        return "it belongs at the top, above every [table]"
+    return f"it belongs under [{'.'.join(homes[0])}]"
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -2,10 +2,12 @@
 
 import codecs
 import re
+import unicodedata
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, JsonValue
+import orjson
+from pydantic import AfterValidator, Field
 
 from chunkmill.settings.section import Section
 
@@ -18,30 +20,43 @@ def _known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _as_json(attributes: dict[str, Any]) -> Any:
+    """A TOML date becomes its ISO 8601 text."""
+    try:
+        return orjson.loads(orjson.dumps(attributes))
+    except orjson.JSONEncodeError as error:
+        raise ValueError(f"holds a value that an event cannot carry ({error})") from None
+
+
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Attributes = Annotated[dict[str, Any], AfterValidator(_as_json)]
 
 
 class Route(Section):
     match: str = Field(min_length=1, description="A glob on the document id.")
     profile: str | None = Field(None, description="A built-in profile's name, or a profile file.")
     encoding: Encoding | None = Field(None, description="The encoding of these files, instead of a guess.")
-    attributes: dict[str, JsonValue] = Field(default_factory=dict, description="Given to every chunk.")
+    attributes: Attributes = Field(default_factory=dict, description="Given to every chunk.")
 
 
 def matches(glob: str, document_id: str) -> bool:
     """`*` stays within a folder and `**` crosses folders. A glob with no `/` matches a name at any depth.
 
-    Case is ignored, so that `*.pdf` also means SCAN.PDF.
+    Case and the spelling of accents are ignored, so that `*.pdf` also means SCAN.PDF, and a typed `é` the
+    two code points of a Mac's file name.
     """
-    return glob == document_id or any(pattern.match(document_id) for pattern in _compiled(glob))
+    composed = unicodedata.normalize("NFC", document_id)
+    return glob == document_id or any(pattern.match(composed) for pattern in _compiled(glob))
 
 
 @cache
 def _compiled(glob: str) -> list[re.Pattern[Any]]:
     from wcmatch import glob as wild
 
-    flags = wild.GLOBSTAR | wild.DOTGLOB | wild.BRACE | wild.MATCHBASE | wild.FORCEUNIX | wild.IGNORECASE
-    whole_folder = f"{glob}**" if glob.endswith("/") else glob
-    return [
-        re.compile(pattern) for pattern in wild.translate(whole_folder.removeprefix("./"), flags=flags)[0]
-    ]
+    flags = wild.GLOBSTAR | wild.DOTGLOB | wild.BRACE | wild.FORCEUNIX | wild.IGNORECASE
+    path = unicodedata.normalize("NFC", re.sub(r"^\.?/", "", glob))
+    path += "**" if path.endswith("/") else ""
+    path = path if "/" in glob else f"**/{path}"
+    # `drafts` must exclude the folder's files, as it would in a .gitignore; `letters/*` stays one level.
+    paths = [path] if "*" in path.rpartition("/")[2] else [path, f"{path}/**"]
+    return [re.compile(pattern) for pattern in wild.translate(paths, flags=flags, limit=0)[0]]

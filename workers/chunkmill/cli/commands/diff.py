@@ -34,21 +34,11 @@ def diff(
     from chunkmill.profiles import Router
 
     settings = options.settings_from(config)
-    unrouted = [route.model_copy(update={"profile": None}) for route in settings.routes]
-    before, after = (
-        Router(settings.model_copy(update={"profile": name, "routes": unrouted}) if name else settings)
-        for name in (profile, against)
-    )
+    before, after = Router(settings, only=profile), Router(settings, only=against)
     if not (path.is_file() or path.is_dir()):
         raise SettingsError(f"{path}: no such file or folder")
     # A folder stands for a bucket, so ids, routes and exclusions start from it.
-    files = [
-        file
-        for file in local_files([path], path if path.is_dir() else Path())
-        if not path.is_dir() or before.admits(file.document_id)
-    ]
-    if not files:
-        raise SettingsError(f"{path}: no documents to compare")
+    files = local_files([path], path if path.is_dir() else Path(), before)
     with progress() as show:
 
         def shown() -> Iterator[LocalFile]:

@@ -11,6 +11,11 @@ import typer
 from chunkmill.cli import options
 from chunkmill.cli.terminal import FAILED, complain, emit
 
+Root = Annotated[
+    Path,
+    typer.Option(metavar="DIR", exists=True, file_okay=False, help="Ids and routes use paths from here."),
+]
+
 
 class Format(StrEnum):
     json = "json"
@@ -24,7 +29,7 @@ def register(app: typer.Typer) -> None:
 
 
 def chunk(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders.", readable=False)],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Files or folders.", readable=False)],
     profile: options.ProfileName = None,
     format: Annotated[
         Format | None,
@@ -44,10 +49,10 @@ def chunk(
     max_chunk_size: Annotated[
         int | None, typer.Option(metavar="N", help="Override the target size in characters.")
     ] = None,
-    root: Annotated[Path, typer.Option(metavar="DIR", help="Document ids are paths from here.")] = Path(),
+    root: Root = Path(),
     config: options.Config = None,
 ) -> None:
-    """Chunk, enrich and validate files, with no topics.
+    """Chunk files or folders, with no service.
 
     The report and the audit log go to standard error, or to standard output if --output takes the chunks.
     """
@@ -59,12 +64,9 @@ def chunk(
     from chunkmill.profiles import Router
 
     gc.set_threshold(20_000)
-    settings = options.settings_from(config, profile=profile)
-    if profile:
-        routes = [route.model_copy(update={"profile": None}) for route in settings.routes]
-        settings = settings.model_copy(update={"routes": routes})
-    router = Router(settings, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
-    batch = Batch(list(local_files(files, root)), router, settings.limits, keep=report or audit)
+    settings = options.settings_from(config)
+    router = Router(settings, only=profile, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
+    batch = Batch(local_files(files, root, router), router, settings.limits, keep=report or audit)
     target = Path(output) if output and output != "-" else None
     suffix = target.suffix.lower()[1:] if target else ""
     format = format or Format.__members__.get(suffix, Format.json)
@@ -81,16 +83,17 @@ def chunk(
 def text(
     file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
     profile: options.ProfileName = None,
-    root: Annotated[Path, typer.Option(metavar="DIR", help="Routes match the path from here.")] = Path(),
+    root: Root = Path(),
     config: options.Config = None,
 ) -> None:
     """Print the document's text, in which spans count code points."""
     from chunkmill.ops.local_files import LocalFile
     from chunkmill.profiles import Router
 
-    settings = options.settings_from(config, profile=profile)
+    settings = options.settings_from(config)
     local = LocalFile.under(root, file)
-    with local.document(Router(settings).choose(local.document_id).encoding, settings.limits) as document:
+    choice = Router(settings, only=profile).choose(local.document_id)
+    with local.document(choice.encoding, settings.limits) as document:
         for batch in document.batches():
             emit("".join(block.text for block in batch).encode())
         for notice in document.warnings:

@@ -1,6 +1,7 @@
 """`status`, `lag` and `dashboard`."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from chunkmill.cli.terminal import FAILED, complain, emit
 
 if TYPE_CHECKING:
     from chunkmill.model.log import Log
+    from chunkmill.settings import Settings
 
 Answer = tuple[Any, Iterable[str]]
 """As JSON, and as lines for people."""
@@ -22,16 +24,13 @@ def register(app: typer.Typer) -> None:
     app.command()(dashboard)
 
 
+@options.with_settings(options.LOG)
 def status(
+    settings: "Settings",
     document: Annotated[str | None, typer.Argument(metavar="DOCUMENT", help="A path in the bucket.")] = None,
     as_json: options.AsJson = False,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
 ) -> None:
     """Show where the whole pipeline stands, or one document."""
-    settings = options.settings_from(config, state=state, broker=broker, prefix=prefix)
     answer = on_log(settings, lambda log: _document(log, document) if document else _pipeline(log))
     if answer is None:
         complain(f"{document}: the pipeline has not seen this path; give it from the top of the bucket")
@@ -39,32 +38,19 @@ def status(
     _print(answer, as_json)
 
 
-def lag(
-    as_json: options.AsJson = False,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
-) -> None:
-    """Show how far each stage and each subscribers' group is behind, by partition."""
+@options.with_settings(options.LOG)
+def lag(settings: "Settings", as_json: options.AsJson = False) -> None:
+    """Show how far each stage and subscriber is behind."""
     from chunkmill.cli.tables import lag_table
     from chunkmill.ops.lag import measure_lags
 
-    lags = on_log(options.settings_from(config, state=state, broker=broker, prefix=prefix), measure_lags)
+    lags = on_log(settings, measure_lags)
     _print((lags, lag_table(lags, partitions=True)), as_json)
 
 
-def dashboard(
-    host: options.Host = None,
-    port: options.Port = None,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
-) -> None:
-    """Serve the dashboard and the metrics beside workers that run elsewhere."""
-    web = {"host": host, "port": port}
-    settings = options.settings_from(config, web=web, state=state, broker=broker, prefix=prefix)
+@options.with_settings(options.WEB, options.LOG)
+def dashboard(settings: "Settings") -> None:
+    """Serve the dashboard for workers that run elsewhere."""
     from chunkmill.cli.serving import serve
 
     raise typer.Exit(serve(settings, [], dashboard=True))
@@ -94,10 +80,11 @@ async def _document(log: "Log", path: str) -> Answer | None:
     from chunkmill.cli.tables import status_lines
     from chunkmill.ops.status import read_status, waiting_stage
 
-    in_bucket = path.removeprefix(f"{log.bucket}/").removeprefix("./")
-    for document_id in dict.fromkeys(
-        [in_bucket.encode(errors="replace").decode(), id_of(os.fsencode(in_bucket))]
-    ):
+    # A path as the shell completes it, from the current folder, is tried after the same words as an id.
+    paths = [path.removeprefix("./"), str(Path(path).parent.resolve() / Path(path).name)]
+    names = [name.removeprefix(f"{log.bucket}/") for name in paths]
+    ids = [paths[0].encode(errors="replace").decode(), *(id_of(os.fsencode(name)) for name in names)]
+    for document_id in dict.fromkeys(ids):
         waiting, found = await waiting_stage(log, document_id), await read_status(log, document_id)
         if waiting or found:
             fields = vars(found) if found else {"document_id": document_id, "state": "new"}

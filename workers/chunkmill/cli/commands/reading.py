@@ -67,7 +67,7 @@ def stats(
     exact: Exact = False,
     config: options.Config = None,
 ) -> None:
-    """Print a document's size and how many windows `read` needs for it, as JSON."""
+    """Print a document's size and window count, as JSON."""
     _answer(lambda pager: pager.stats(), _one_of(file, named), config, max_tokens=max_tokens, exact=exact)
 
 

@@ -1,6 +1,6 @@
 """`tail`."""
 
-import sys
+import signal
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,35 +10,36 @@ from chunkmill.cli.terminal import emit
 
 if TYPE_CHECKING:
     from chunkmill.model.log import Subscription
+    from chunkmill.settings import Settings
 
 
 def register(app: typer.Typer) -> None:
     app.command()(tail)
 
 
+@options.with_settings(options.LOG)
 def tail(
-    topic: Annotated[str, typer.Argument(metavar="TOPIC")] = "chunks.validated",
+    settings: "Settings",
+    topic: Annotated[
+        str, typer.Argument(metavar="TOPIC", help="Such as chunks.current, documents.status or dead-letters.")
+    ] = "chunks.validated",
     group: Annotated[str | None, typer.Option(metavar="G", help="Resume from this group's position.")] = None,
     follow: Annotated[bool, typer.Option(help="Wait for more, or stop at the present end.")] = True,
     from_start: Annotated[
         bool, typer.Option("--from-start", help="Send the group back to the start.")
     ] = False,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
 ) -> None:
     """Print a topic's committed events as JSON lines."""
     from chunkmill.cli.running import until_stopped
     from chunkmill.ops.following import subscribed
 
-    settings = options.settings_from(config, state=state, broker=broker, prefix=prefix)
-
     async def run() -> None:
         async with subscribed(settings, topic, group, follow=follow, from_start=from_start) as subscription:
             await _print(subscription)
 
-    until_stopped(run())
+    stopped = until_stopped(run())
+    if isinstance(stopped, signal.Signals) and not follow:
+        raise typer.Exit(128 + stopped)
 
 
 async def _print(subscription: "Subscription") -> None:
@@ -49,5 +50,4 @@ async def _print(subscription: "Subscription") -> None:
     async with aclosing(subscription.batches()) as batches:
         async for batch in batches:
             emit(b"".join(map(json_line, batch)))
-            sys.stdout.flush()
             await store_positions(subscription, {batch[-1].partition: batch[-1].offset + 1})

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import NamedTuple
 
 import orjson
+from pydantic import ValidationError
 
 from chunkmill.model.errors import PassingFault, SettingsError
 from chunkmill.model.events import DocumentStatus
@@ -70,7 +71,9 @@ class Catalogue:
     def statuses(self, names: Iterable[str]) -> Iterator[DocumentStatus]:
         for name in names:
             if entry := self._entries.get(name):
-                yield DocumentStatus.model_validate_json(entry.value)
+                # Another producer's malformed record must not take the whole page with it.
+                with suppress(ValidationError):
+                    yield DocumentStatus.model_validate_json(entry.value)
 
     def _take(self, batch: list[Record]) -> None:
         for record in batch:
