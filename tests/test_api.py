@@ -5,6 +5,7 @@ import pytest
 import chunkmill
 from chunkmill.model.messages import Envelope
 from chunkmill.model.topics import CURRENT, VALIDATED
+from chunkmill.ops import following
 from tests.support.chunking import run_of
 from tests.support.pipeline import message
 
@@ -77,6 +78,13 @@ async def test_a_group_commits_only_what_the_caller_has_finished(settings, log):
     assert await rest() == [1, 2, "document.completed"]
     assert await rest() == []
     assert await rest(from_start=True) == ["document.started", 0, 1, 2, "document.completed"]
+
+
+async def test_a_slow_callers_position_is_stored_within_a_batch(settings, log, monkeypatch):
+    monkeypatch.setattr(following, "STORE_SECONDS", 0)
+    await publish(log)
+    events = chunkmill.subscribe(group="g", follow=False, **where(settings))
+    assert [sum((await log.positions("g", VALIDATED)).values()) async for _ in events] == [0, 1, 2, 3, 4]
 
 
 async def test_tombstones_are_typed_and_strange_events_are_stepped_over(settings, log):

@@ -6,11 +6,12 @@ import aiohttp
 import pytest
 
 from chunkmill.model.errors import PassingFault, SettingsError
+from chunkmill.model.topics import STATUS
 from chunkmill.ops.web import check_exposure, monitor
 from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.embedded.runtime import Embedded
 from chunkmill.settings.web import WebSettings
-from tests.support.pipeline import chunkmill, drain, log_flags
+from tests.support.pipeline import chunkmill, drain, log_flags, message
 from tests.support.services import fetch
 from tests.support.web import api, metric, served
 
@@ -75,6 +76,13 @@ async def test_without_its_log_a_process_is_alive_but_not_ready_and_claims_no_la
         assert (status, json.loads(text)["log"]) == (503, False)
         assert (await metric(url, "chunkmill_log_up"), await metric(url, "chunkmill_lag_events")) == (0, None)
         assert (await api(url, "pipeline"))["fault"] == "the disk is gone"
+
+
+async def test_a_malformed_status_does_not_break_the_list(settings):
+    async with open_runtime(settings) as log:
+        await log.append([message(STATUS, "a.md", b'{"state": "failed", "title": null, "chunk_count": 0}')])
+    async with served(settings) as url:
+        assert (await api(url, "documents"))["documents"] == []
 
 
 async def test_the_viewer_shows_just_the_live_chunks_in_order_after_an_edit(settings, bucket):

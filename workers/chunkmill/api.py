@@ -17,6 +17,8 @@ from chunkmill.stages.direct import run_stages
 
 StrPath = str | PathLike[str]
 
+_LIMITS = Limits()
+
 
 def chunk_text(
     text: str,
@@ -42,7 +44,7 @@ def chunk_text(
         cause = f"character {error.start} is half of a surrogate pair"
         raise DocumentError(ErrorCode.UNDECODABLE, cause, document_id) from None
     loaded = load_profile(profile, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
-    order = Order(document_id, loaded, "utf-8", {}, Limits(), format)
+    order = Order(document_id, loaded, "utf-8", {}, _LIMITS, format)
     return [event for event in run_stages(source, order, enrich=enrich) if isinstance(event, Chunk)]
 
 
@@ -62,7 +64,7 @@ def chunk_file(
     """
     file = LocalFile(Path(path), document_id) if document_id else LocalFile.under(Path(), Path(path))
     loaded = load_profile(profile, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
-    events = file.events(Choice(loaded, loaded.encoding, {}), Limits(), enrich=enrich)
+    events = file.events(Choice(loaded, loaded.encoding, {}), _LIMITS, enrich=enrich)
     return [event for event in events if isinstance(event, Chunk)]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -27,6 +28,9 @@ logger = logging.getLogger(__name__)
 # A subscriber is often started together with the pipeline, and may be the quicker of the two.
 START_UP_TRIES = 40
 START_UP_SECONDS = 0.25
+# A caller that never awaits keeps the heartbeat waiting too. Were that to last for a whole batch, Kafka
+# would refuse its position and send the same batch again, for ever.
+STORE_SECONDS = 0.5
 
 
 @asynccontextmanager
@@ -85,11 +89,16 @@ async def typed_events(subscription: Subscription) -> AsyncGenerator[Event, None
     try:
         async with aclosing(subscription.batches()) as batches:
             async for batch in batches:
+                store_at = time.monotonic() + STORE_SECONDS
                 for record in batch:
                     if event := readable_event(record):
                         yield outlines.attach(record.partition, event)
                     if not outlines.needed(record.partition):
                         finished[record.partition] = record.offset + 1
+                    if time.monotonic() >= store_at:
+                        await asyncio.sleep(0)
+                        await store_positions(subscription, finished)
+                        store_at = time.monotonic() + STORE_SECONDS
                 await store_positions(subscription, finished)
     finally:
         await store_positions(subscription, finished)

@@ -46,7 +46,7 @@ class Profile:
 
     @property
     def sizes(self) -> dict[str, Any]:
-        sizes: dict[str, Any] = self.strategy.options.sizes.model_dump(mode="json")
+        sizes: dict[str, Any] = orjson.loads(_sizes(self.strategy_name, self.options))
         return sizes
 
 
@@ -113,6 +113,11 @@ def _head(source: str, values: dict[str, Any]) -> _Head:
 def _strategy(name: str, options: bytes) -> Strategy[Any]:
     kind = strategy_class(name)
     return kind(kind.options_model.model_validate(orjson.loads(options)))
+
+
+@cache
+def _sizes(name: str, options: bytes) -> bytes:
+    return orjson.dumps(_strategy(name, options).options.sizes.model_dump(mode="json"))
 
 
 def _locate(reference: str, folder: Path, built_in: Path, what: str) -> Path:

@@ -90,10 +90,6 @@ def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
     yield findings.complete(started, count)
 
 
-def check_file_size(size: int, limits: Limits) -> None:
-    limits.check_file_size(size)
-
-
 def _version(source: BinaryIO, order: Order) -> tuple[str, int]:
     digest = sha256(f"{order.profile.hash}\n{order.encoding or ''}\n".encode())
     source.seek(0)

@@ -13,6 +13,7 @@ from chunkmill.model.errors import ErrorCode, SettingsError
 if TYPE_CHECKING:
     from chunkmill.model.log import Log
     from chunkmill.ops.dead_letters import Entry
+    from chunkmill.settings import Settings
 
 Codes = Annotated[
     list[str] | None, typer.Option("--code", metavar="C", help="Only this error code. May be repeated.")
@@ -26,22 +27,19 @@ def register(app: typer.Typer) -> None:
     app.add_typer(letters, name="dead-letters")
 
 
+@options.with_settings(options.LOG)
 def list_entries(
+    settings: "Settings",
     codes: Codes = None,
     documents: Documents = None,
     settled: Annotated[
         bool, typer.Option("--all", help="Also those that a good version or a removal has settled.")
     ] = False,
     as_json: options.AsJson = False,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
 ) -> None:
     """List each failing document with its cause, newest first."""
     import orjson
 
-    settings = options.settings_from(config, state=state, broker=broker, prefix=prefix)
     entries = on_log(settings, lambda log: _chosen(log, codes or [], documents or [], settled))
     if as_json:
         emit(orjson.dumps([entry.model_dump() for entry in entries], option=orjson.OPT_APPEND_NEWLINE))
@@ -51,18 +49,10 @@ def list_entries(
         say("There are no such dead letters." if codes or documents else "There are no dead letters.")
 
 
-def retry(
-    codes: Codes = None,
-    documents: Documents = None,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
-) -> None:
+@options.with_settings(options.LOG)
+def retry(settings: "Settings", codes: Codes = None, documents: Documents = None) -> None:
     """Read the failing documents from the bucket again."""
     from chunkmill.ops.dead_letters import retries
-
-    settings = options.settings_from(config, state=state, broker=broker, prefix=prefix)
 
     async def run(log: "Log") -> None:
         if events := await retries(log, await _chosen(log, codes or [], documents or [])):

@@ -10,30 +10,23 @@ from chunkmill.cli.terminal import emit, say
 
 if TYPE_CHECKING:
     from chunkmill.model.log import Log
+    from chunkmill.settings import Settings
 
 
 def register(app: typer.Typer) -> None:
     app.command()(removals)
 
 
+@options.with_settings(options.SELECTION, options.LOG)
 def removals(
+    settings: "Settings",
     confirm: Annotated[bool, typer.Option("--confirm", help="Remove their chunks.")] = False,
     as_json: options.AsJson = False,
-    include: options.Include = None,
-    exclude: options.Exclude = None,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
 ) -> None:
     """List or confirm the removals that the watcher holds back."""
     import orjson
 
     from chunkmill.ops.removals import pending_removals
-
-    settings = options.settings_from(
-        config, include=include, exclude=exclude, state=state, broker=broker, prefix=prefix
-    )
 
     async def run(log: "Log") -> None:
         gone = await pending_removals(log, settings)

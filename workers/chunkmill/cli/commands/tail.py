@@ -43,11 +43,13 @@ def tail(
 
 
 async def _print(subscription: "Subscription") -> None:
+    import asyncio
     from contextlib import aclosing
 
     from chunkmill.ops.following import json_line, store_positions
 
     async with aclosing(subscription.batches()) as batches:
         async for batch in batches:
-            emit(b"".join(map(json_line, batch)))
+            # A slow reader must not hold up the heartbeat, or Ctrl-C.
+            await asyncio.to_thread(emit, b"".join(map(json_line, batch)))
             await store_positions(subscription, {batch[-1].partition: batch[-1].offset + 1})
