@@ -87,6 +87,20 @@ def test_a_title_of_several_sentences_does_not_lengthen_the_summary(letters_enri
     assert len(sentence_starts(summary)) == 1
 
 
+def test_a_summary_picks_nouns_and_phrases_that_recur(letters_enricher):
+    text = "We grew enthusiastic. The cost of hedge funds is high, and the fees of hedge funds are worse."
+    summary = letters_enricher.summary(text, letters_enricher.describe(text), section="“Bets”")
+    assert summary == "From “‘Bets’”, on hedge funds and fees."
+
+
+def test_a_possessive_that_lost_its_apostrophe_is_no_second_person(letters_enricher):
+    assert letters_enricher.describe("Ann Tarn runs it. We like Ann Tarns work.").people == ["Ann Tarn"]
+
+
+def test_a_hyphenated_label_is_no_company(letters_enricher):
+    assert letters_enricher.describe("Fixed-Income Securities\n\nWe sold some.").companies == []
+
+
 def test_names_are_bounded_in_number(letters_enricher):
     text = " ".join(f"We own Tarn{n} Corp., too." for n in range(300))
     assert len(letters_enricher.describe(text).companies) == 100

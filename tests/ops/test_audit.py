@@ -21,7 +21,7 @@ def test_merges_verdicts_warnings_and_statistics_are_lines():
         ("INFO", "2016-S2-T1-001", "MERGE_FORWARD"),
         ("WARN", "2016-S2-T1-001", "TIER2_REJECTED"),
         ("WARN", "2016-S2-T1-001", "TIER2_REJECTED"),
-        ("WARN", "-", "W006"),
+        ("WARN", "2016-S2-T1-001", "W006"),
         ("INFO", "-", "STATISTICS"),
     ]
     assert "tier1_count=1" in lines[-1][3]

@@ -3,7 +3,7 @@ import pytest
 from chunkmill.model.errors import DocumentError
 from chunkmill.profiles import load_profile
 from tests.support.chunking import run_of
-from tests.support.letters import SALUTATION, SIGNATURE, about, cut, letter, prose, tier
+from tests.support.letters import SALUTATION, SIGNATURE, TABLE, about, cut, letter, prose, tier
 
 BODY = prose(300)
 
@@ -20,6 +20,15 @@ BODY = prose(300)
         (["March 3, 2017", BODY], "2017-03-03"),
         ([SALUTATION, BODY, SIGNATURE, BODY, "July 26, 2016\nBo Chen, President"], "2017-03-03"),
         ([SALUTATION, BODY, "Bo Chen\nJuly 4, 1939", BODY, SIGNATURE], "2017-03-03"),
+        ([SALUTATION, BODY, "February 27, 2017Ada B.Miller\nChairman"], "2017-02-27"),
+        ([SALUTATION, BODY, "February 27,\n2017", "Ada Miller, Chairman of the\nBoard"], "2017-02-27"),
+        ([SALUTATION, BODY, "Ada Miller\nChairman\nAcme Mills, Inc.\nMarch 3, 2017"], "2017-03-03"),
+        ([SALUTATION, BODY, "Ada Miller, Co-Founder & CEO\nLeeds, 3 March 2017."], "2017-03-03"),
+        ([SALUTATION, BODY, "Ada Miller\nChief Investment Officer\n2/27/2017"], "2017-02-27"),
+        ([SALUTATION, f"{BODY} March 3, 2017 Ada B. Miller Chairman"], "2017-03-03"),
+        ([SALUTATION, BODY, "August 3, 2016 Ada B. Miller\nChairman", BODY, SIGNATURE], "2017-03-03"),
+        (["Published March 3, 2017", SALUTATION, BODY], "2017-03-03"),
+        ([SALUTATION, BODY, "Ada Miller\nChairman\n2/3/2017"], None),
         ([SALUTATION, BODY, "February 2017 Ada B. Miller\nChairman"], None),
         ([SALUTATION, BODY, "February 30, 2017 Ada B. Miller\nChairman"], None),
         ([SALUTATION, BODY, "We bought the mill on\nNovember 7, 2016."], None),
@@ -36,6 +45,7 @@ def test_the_date_is_that_of_the_signature_or_the_dateline(blocks, date, name):
     ("name", "opening", "year"),
     [
         ("2020/1985_cleaned.txt", "We did well in 1990.", 1985),
+        ("letter.txt", "We grew in FY2015.", 2015),
         ("scan-104523.txt", "Our gain in 2015 beat that of 2014.", 2015),
         ("letter.txt", "Since 1965 we have grown, and 1965 was hard. We did well in 2016.", 2016),
     ],
@@ -44,6 +54,15 @@ def test_the_year_comes_from_the_name_else_from_the_opening(name, opening, year)
     (chunk,) = cut(SALUTATION, prose(300, opening), SIGNATURE, name=name)
     assert about(chunk)["letter_year"] == year
     assert about(chunk)["source_file"] == name.split("/")[-1]
+
+
+def test_a_letter_that_is_one_table_takes_its_year_from_that():
+    assert about(cut(TABLE, name="results.txt")[0])["letter_year"] == 2016
+
+
+def test_a_byline_does_not_end_a_letter_that_closes_later():
+    chunks = cut(SALUTATION, BODY, "Ada Miller\nChairman", BODY, BODY, "Sincerely,\nAda Miller\nChairman")
+    assert {about(chunk)["section_hierarchy"][0] for chunk in chunks} == {"Letter Body"}
 
 
 def test_with_no_year_the_error_says_how_to_give_it():

@@ -88,3 +88,54 @@ def test_cells_sit_on_the_tier_3_chunk_alone():
     assert "Spinning, Weaving, Dyeing" in data["summary"]
     assert (about(child)["content_type"], about(child)["has_table"]) == ("financial_table", True)
     assert (about(parent)["table_data"], about(parent)["has_table"]) == ([], False)
+
+
+ROWS = (
+    "2015 ............ 23.8 49.5 10.0\n2016 ............ 20.3 (3.4) (11.7)\n2017 ............ 11.0 13.3 30.9"
+)
+
+
+def plain_table(header):
+    chunks = cut(prose(300), "Results of the Mills", BEFORE, f"{header}\n{ROWS}", name="2016.txt")
+    return about(tier(chunks, 3)[0])["table_data"][0]
+
+
+@pytest.mark.parametrize(
+    ("caption", "name"),
+    [
+        ("(in millions)", "Results of the Mills"),
+        ("Cloth Sold (in millions)", "Results of the Mills: Cloth Sold"),
+        ("Tons of Tons of Tons of\n(in millions)", "Results of the Mills"),
+    ],
+)
+def test_a_table_is_named_by_its_section_and_title_and_its_units_go_in_the_summary(caption, name):
+    data = plain_table(f"{caption}\nYear Wool Silk Flax")
+    assert data["table_name"] == name
+    assert data["summary"].startswith(f"{name} (in millions), in 3 rows")
+
+
+def test_columns_take_the_known_names_whose_words_stand_above_them(tmp_path):
+    profile = tmp_path / "ours.toml"
+    names = '["Price of Wool", "Weight of Wool", "Weight of Flax", "Cost of Flax"]'
+    profile.write_text(f'extend = "letters"\n[markers]\ncolumn_names = {names}\n')
+    text = letter(prose(300), f"Weight of Price of Cost of\nYear Wool Wool Flax\n{ROWS}")
+    (chunk,) = tier(letter_run(text, "2016.txt", profile).chunks(), 3)
+    assert about(chunk)["table_data"][0]["columns"] == [
+        "Year",
+        "Weight of Wool",
+        "Price of Wool",
+        "Cost of Flax",
+    ]
+
+
+def test_a_long_header_is_no_context():
+    header = (
+        "Weight of Price of Cost of\nFinest Northern Coarsest Southern Bleached Irish\nYear Wool Silk Flax"
+    )
+    assert "lacks context" in about(cut(f"{header}\n{ROWS}", name="2016.txt")[1])["boundary_note"]
+
+
+def test_a_summary_names_rows_by_their_words():
+    (chunk,) = tables(BEFORE, "| Shares | Company |\n| --- | --- |\n| 1,200 | Acme |\n| 900 | Brindle |")
+    assert "(Acme, Brindle)" in about(chunk)["table_data"][0]["summary"]
+    assert about(chunk)["contextual_summary"].startswith("Figures from “Mills” (2016)")

@@ -84,6 +84,8 @@ def test_a_sound_run_passes_unchanged(case):
         (LAST, "token_count", "many", "E005"),
         (LAST, "char_count", 7, "E005"),
         (LAST, "letter_year", "2016", "E005"),
+        (LAST, "source_file", "other.md", "E005"),
+        (LAST, "section_title", "Spinning", "E005"),
         (LAST, "letter_date", "3 March", "E005"),
         (LAST, "content_type", "financial_table", "E005"),
         (LAST, "content_type", "Narative", "E005"),
@@ -116,7 +118,11 @@ def test_a_missing_key_is_added_with_its_default_and_a_note(case):
     assert metadata["boundary_note"] == "Default added for people, themes"
 
 
-@pytest.mark.parametrize("name", ["table one", None, "2016-S1-T3-007", "1999-S1-T3-001", "2016-S1-T2-001"])
+@pytest.mark.parametrize(
+    "name",
+    ["table one", None, "2016-S1-T3-007", "1999-S1-T3-001", "2016-S1-T2-001", f"2016-S{'9' * 5000}-T3-001"],
+    ids=lambda name: str(name)[:20],
+)
 def test_a_wrong_id_is_made_again(case, name):
     case.chunks[TABLE].chunk["chunk_id"] = name
     assert ids(case.repaired(E002=1)) == ids(case.run.chunks())
@@ -140,6 +146,9 @@ def test_one_table_becomes_a_list_with_its_rows_counted(case):
             "T2-001 .* not part of its parent",
         ),
         (lambda chunks: chunks.pop(PARENT), "T2-001 .* lies in no Tier-1 chunk"),
+        (lambda chunks: chunks.pop(LAST), "S1-T1-001 .* rule E005 .* printed characters"),
+        (lambda chunks: chunks[LAST].chunk.update(content=prose(450)), "S2-T1-001 .* printed characters"),
+        (lambda chunks: chunks.clear(), "Tier 1 has 0 printed characters"),
         (lambda chunks: chunks.append(chunks[LAST]), "S2-T1-001 .* lies inside"),
     ],
 )
@@ -178,6 +187,25 @@ def test_an_exception_past_the_share_is_withdrawn_and_merged():
         standalone_exception=True, exception_reason="Good.", retrieval_priority="high"
     )
     assert len(case.repaired(E005=1, W001=1)) == 1
+
+
+def test_a_withdrawn_exception_loses_its_priority(case):
+    about(case.chunks[LAST]).update(
+        standalone_exception=True, exception_reason="Good.", retrieval_priority="high"
+    )
+    assert case.repaired(E005=1)[LAST].chunk == list(case.run.chunks())[LAST].chunk
+
+
+def test_a_repeated_table_is_dropped(case):
+    case.chunks.insert(TABLE, case.chunks[TABLE].model_copy(deep=True))
+    assert ids(case.repaired(E002=1)) == ids(case.run.chunks())
+
+
+@pytest.mark.parametrize("cuts", [["weave cloth", "In summary"], ["In summary", "fine wool"]])
+def test_a_short_chunk_merges_with_the_rest_of_its_sentence(cuts):
+    text = letter(prose(300, "", "We spin and weave cloth."), prose(301, "In summary, we sold fine wool."))
+    first, _ = Case(text).recut(*cuts).repaired(W001=1)
+    assert first.content.endswith("weave cloth.")
 
 
 def test_a_boundary_inside_a_sentence_moves_to_its_end():

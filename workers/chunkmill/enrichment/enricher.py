@@ -58,8 +58,10 @@ class Enricher:
     def confessions(self, text: str) -> list[Confession]:
         return find_confessions(text)
 
-    def summary(self, text: str, traits: Traits, *, section: str, year: int | None = None) -> str:
-        return summarise(text, traits, section, year)
+    def summary(
+        self, text: str, traits: Traits, *, section: str, year: int | None = None, opening: str = "From"
+    ) -> str:
+        return summarise(text, traits, section, year, opening)
 
 
 def _abstraction(abstract: int, concrete: int) -> Level:

@@ -1,5 +1,6 @@
 """The audit log: every decision and warning of a run as `TIMESTAMP LEVEL CHUNK_ID ACTION REASON`."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -10,6 +11,8 @@ from chunkmill.strategies.contract import Strategy
 # An action with one of these words reports that a rule was not met.
 WARNING_WORDS = frozenset({"REJECTED", "REFUSED", "MISSING", "REPAIR"})
 NO_CHUNK = "-"
+
+_NAMED_CHUNK = re.compile(r"Chunk (\S+): ")
 
 
 def audit(runs: Iterable[Run], strategy: Strategy[Any]) -> Iterator[str]:
@@ -28,6 +31,12 @@ def _entries(run: Run, strategy: Strategy[Any]) -> Iterator[tuple[str, str, str,
             level = "INFO" if WARNING_WORDS.isdisjoint(decision.action.split("_")) else "WARN"
             yield level, strategy.label(chunk).id, decision.action, decision.reason
     for warning in completed.warnings:
-        yield "WARN", NO_CHUNK, warning.code.upper(), warning.message
+        named = _NAMED_CHUNK.match(warning.message)
+        chunk_id, reason = (
+            (named[1], warning.message[named.end() :]) if named else (NO_CHUNK, warning.message)
+        )
+        yield "WARN", chunk_id, warning.code.upper(), reason
+    if unlisted := sum(completed.warning_counts.values()) - len(completed.warnings):
+        yield "WARN", NO_CHUNK, "UNLISTED", f"{unlisted} more warnings are not listed"
     figures = {"total_chunks": completed.chunk_count, **completed.statistics}
     yield "INFO", NO_CHUNK, "STATISTICS", ", ".join(f"{name}={value}" for name, value in figures.items())

@@ -35,6 +35,9 @@ class Cast:
             self._words.update(_LOWER_CASE_WORD.findall(text.replace(" ", "  ")))
 
     def is_ordinary(self, word: str) -> bool:
+        if " " in word:
+            # It was hyphenated, as `Per-Share` is.
+            return all(map(self.is_ordinary, word.split()))
         if word in self._words or word in words("common_words"):
             return True
         return self._wider is not None and self._wider.is_ordinary(word)

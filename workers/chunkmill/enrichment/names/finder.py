@@ -53,6 +53,8 @@ class NameFinder:
             if mention.name and mention.name.kind is Kind.PERSON and len(mention.phrase) > 1:
                 mention.name = cast.company(mention.phrase.key) or mention.name
         _introduce_all(mentions, Kind.PERSON, cast)
+        for mention in mentions:
+            mention.name = mention.name and _without_lost_possessive(mention.name, cast)
         _learn_aliases(mentions, cast)
         # Longer phrases first, so that a full name is known before its short form is judged.
         for mention in sorted(mentions, key=lambda mention: -len(mention.phrase)):
@@ -91,6 +93,12 @@ def _bearer(mention: Mention, cast: Cast) -> Name | None:
     name = cast.bearer(phrase.key)
     # A possessive may have lost its apostrophe.
     return name or (cast.bearer(phrase.key[:-1]) if phrase.key.endswith("s") else None)
+
+
+def _without_lost_possessive(name: Name, cast: Cast) -> Name:
+    """`Ada Millers` is Ada Miller, where the document has her too."""
+    owner = cast.bearer(name_key(name.text)[:-1]) if name.text.endswith("s") else None
+    return owner if owner and owner.text == name.text[:-1] else name
 
 
 def _by_context(mention: Mention, cast: Cast) -> Name | None:

@@ -5,11 +5,17 @@ from typing import Any
 
 from chunkmill.enrichment import Cast, SectionIndex
 from chunkmill.model.events import Chunk
-from chunkmill.strategies.tiered.markers import Rules
+from chunkmill.strategies.tiered.markers import Markers, Rules
 from chunkmill.strategies.tiered.record import NO_CONTEXT, has_note
 
 RELATED_SECTIONS = 10
 TYPE_SCORES = {"financial_table": 30, "mistake_confession": 25, "principle_statement": 20, "narrative": 0}
+SUMMARY_OPENINGS = {
+    "financial_table": "Figures from",
+    "mistake_confession": "A mistake admitted in",
+    "principle_statement": "A principle from",
+    "narrative": "From",
+}
 
 
 class Describer:
@@ -49,7 +55,6 @@ class Describer:
         if has_note(metadata, NO_CONTEXT):
             related.insert(0, title)
         metadata.update(
-            contextual_summary=enricher.summary(content, traits, section=title, year=year),
             has_financial_data=traits.has_financial_data,
             entities={"companies": traits.companies, "people": traits.people, "metrics": traits.metrics},
             themes=traits.themes,
@@ -66,8 +71,11 @@ class Describer:
             },
             abstraction_level=traits.abstraction_level,
         )
-        metadata["content_type"] = self._content_type(content, metadata)
-        metadata["retrieval_priority"] = self._fixed_priority(metadata) or _scored_priority(metadata)
+        metadata["content_type"] = kind = self._content_type(content, metadata)
+        metadata["contextual_summary"] = enricher.summary(
+            content, traits, section=title, year=year, opening=SUMMARY_OPENINGS[kind]
+        )
+        metadata["retrieval_priority"] = priority_of(metadata, self._rules.markers)
 
     def _content_type(self, content: str, metadata: dict[str, Any]) -> str:
         if metadata["table_data"]:
@@ -77,16 +85,13 @@ class Describer:
         stands_alone = metadata["standalone_exception"] or metadata["chunk_tier"] == 2
         return "principle_statement" if stands_alone and metadata["principles"] else "narrative"
 
-    def _fixed_priority(self, metadata: dict[str, Any]) -> str | None:
-        if has_note(metadata, NO_CONTEXT):
-            return "medium"
-        philosophy = self._rules.markers.philosophy_titles.within(metadata["section_title"])
-        if metadata["standalone_exception"] or philosophy or metadata["content_type"] == "mistake_confession":
-            return "high"
-        return None
 
-
-def _scored_priority(metadata: dict[str, Any]) -> str:
+def priority_of(metadata: dict[str, Any], markers: Markers) -> str:
+    if has_note(metadata, NO_CONTEXT):
+        return "medium"
+    philosophy = markers.philosophy_titles.within(metadata["section_title"])
+    if metadata["standalone_exception"] or philosophy or metadata["content_type"] == "mistake_confession":
+        return "high"
     score = (
         TYPE_SCORES[metadata["content_type"]]
         + 10 * len(metadata["principles"])

@@ -16,7 +16,8 @@ from chunkmill.strategies.tiered.pieces import Piece, Role, Section, content_of,
 from chunkmill.strategies.tiered.prose import has_context
 from chunkmill.strategies.tiered.record import NO_CONTEXT, PRESERVED, add_note, blank_metadata
 from chunkmill.strategies.tiered.sectioning import read_pieces
-from chunkmill.strategies.tiered.tables import TableView, table_data, table_views
+from chunkmill.strategies.tiered.table_data import table_data
+from chunkmill.strategies.tiered.tables import TableView, table_views
 from chunkmill.strategies.tiered.units import STORY, TABLE
 from chunkmill.text.tokens import count_tokens
 
@@ -32,7 +33,8 @@ def draft_letter(document: Document, facts: dict[str, Any], rules: Rules) -> Ite
         _note_merges(parent, passage, section, shares)
         _note_size(parent, passage, rules)
         views = table_views(paragraphs_of(passage), rules.sizes.tier3_max_tokens)
-        children = [*_highlight(parent, passage, facts, rules), *(_table(view, facts) for view in views)]
+        tables = [_table(view, facts, rules) for view in views]
+        children = [*_highlight(parent, passage, facts, rules), *tables]
         family = [parent, *sorted(children, key=lambda child: child.span.start)]
         numbering.assign(section.number, [draft.record for draft in family])
         budget.chunks += len(family)
@@ -98,10 +100,10 @@ def _highlight(parent: Draft, passage: list[Piece], facts: dict[str, Any], rules
         yield child
 
 
-def _table(view: TableView, facts: dict[str, Any]) -> Draft:
+def _table(view: TableView, facts: dict[str, Any], rules: Rules) -> Draft:
     child = _draft(view.pieces, view.core[0][0].section, 3, facts)
     metadata = child.record["metadata"]
-    tables = [table_data(table) for table in view.tables]
+    tables = [table_data(table, rules.markers.column_names) for table in view.tables]
     metadata.update(content_type="financial_table", has_table=True, table_data=tables)
     reason = (
         f"{len(tables)} table{'s' * (len(tables) > 1)}; paragraphs of lead-in: {len(view.lead_in)}, "

@@ -64,6 +64,7 @@ class Markers:
         self.connectives = Marker(lists.connectives)
         self.demonstratives = Marker(lists.demonstratives)
         self.context_references = Marker(lists.context_references)
+        self.column_names = lists.column_names
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,6 +65,7 @@ class MarkerLists(BaseModel):
     connectives: Phrases = ()
     demonstratives: Phrases = ()
     context_references: Phrases = ()
+    column_names: Phrases = ()
 
 
 class TieredOptions(StrategyOptions):

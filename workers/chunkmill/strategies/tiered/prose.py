@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chunkmill.strategies.tiered.markers import Markers
-from chunkmill.text.sentences import iter_sentence_starts, sentence_starts
+from chunkmill.text.sentences import ends_sentence, iter_sentence_starts, sentence_starts
 
 CONTEXT_CHARS = 50
 SENTENCE_CHARS = 600
@@ -23,6 +23,11 @@ _LIST_NUMBER = re.compile(
 _THIS_TIME = re.compile(
     r"\b(?:this|these) (?:year|letter|report|days)|\bsuch as\b|\bthose (?:who|that)\b", re.I
 )
+
+
+def count_printed(text: str) -> int:
+    """The characters that are not white space, which no cut or join changes."""
+    return sum(map(len, text.split()))
 
 
 def first_sentence(text: str) -> str:
@@ -55,11 +60,18 @@ def has_context(content: str, tables: list[dict[str, Any]]) -> bool:
     tabled = set(_WORD.findall(" ".join([*texts, *(table["table_name"] for table in tables)]).lower()))
     prose = 0
     for line in content.split("\n"):
-        if not tabled.issuperset(_WORD.findall(line.lower())):
+        if not tabled.issuperset(_WORD.findall(line.lower())) and not _is_header(line):
             prose += len(" ".join(line.split())) + 1
             if prose > CONTEXT_CHARS:
                 return True
     return False
+
+
+def _is_header(line: str) -> bool:
+    """It has no stop, and half of its words or more have a capital."""
+    said = _WORD.findall(line)
+    capitals = sum(word[0].isupper() for word in said)
+    return 2 * capitals >= len(said) and not ends_sentence(line) and not line.rstrip().endswith(":")
 
 
 def dependence(text: str, markers: Markers) -> str | None:

@@ -13,13 +13,21 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 LINE_WORDS = 16
+TAIL_CHARS = 120
 
 _MONTH = "(?i:" + "|".join(f"{name[:3]}(?:{name[3:]}|\\.)?" for name in MONTHS) + r"|sept\.?)"
 _DAY = r"\d{1,2}(?: ?(?:st|nd|rd|th))?"
 _DATE = rf"{_MONTH} {_DAY}(?: ?, ?| )\d{{4}}|(?:{_DAY} )?{_MONTH},? \d{{4}}|\d{{4}}-\d\d-\d\d"
+_SLASHED_DATE = r"\d\d?/\d\d?/\d{4}"
+# A label or a town.
+_DATE_LEAD = r"(?i:dated?|published):? |[A-Z][a-z]+, "
 _NAME = r"[A-Z][^\W\d]+(?: [A-Z]\.){0,2}(?: [A-Z][^\W\d]*(?:['’-][^\W\d]+)?){1,2}?(?:,? (?:Jr|Sr)\.)?"
 # Bold type, a heading or a layout table may dress a signature in a Markdown rendition.
 _MARKUP = re.compile(r"[*_|#\\]|<br>|/s/")
+_LOST_SPACE = re.compile(r"(?<=[.\d])(?=[A-Z][a-z])")
+# A company or a town, which may stand between the signer and the date.
+_ADDRESS = re.compile(r"\s*[A-Z][\w.&'’ -]{1,40}, [A-Z][\w. ]{1,20}\s*")
+_STOP = re.compile(r"[.!?][\"”)]? ")
 
 
 @dataclass(slots=True)
@@ -30,7 +38,8 @@ class Signature:
     end: int
     name: str = ""
     titled: bool = False
-    dated: bool = False
+    closed: bool = False
+    year: int = 0
     day: date | None = None
 
 
@@ -39,23 +48,41 @@ class SignatureFinder:
 
     def __init__(self, markers: Markers) -> None:
         self._part = re.compile(
-            rf"(?:(?P<date>{_DATE})|(?P<role>{markers.signer_roles.source}|{markers.closings.source})"
+            rf"(?:(?P<role>{markers.signer_roles.source})|(?P<closing>{markers.closings.source})"
+            rf"|(?:{_DATE_LEAD})?(?P<date>{_DATE}|{_SLASHED_DATE})\.?"
             rf"|(?P<name>{markers.signers.source}|{_NAME}))(?:,? (?:and |& )?|,?$)"
         )
         self._open: Signature | None = None
 
     def feed(self, block: Block) -> Iterator[Signature]:
         """Yields each signature that this block adds to. A later block may add more to the same one."""
-        for line in block.text.split("\n"):
-            words = line.split(None, LINE_WORDS)
-            parts = self._parts(line) if 0 < len(words) <= LINE_WORDS else []
+        lines = [line for line in block.text.split("\n") if any(map(str.isalnum, line))]
+        at = 0
+        while at < len(lines):
+            line, parts = lines[at], self._parts(lines[at])
+            # A date or a role may wrap.
+            if not parts and at + 1 < len(lines) and (parts := self._parts(f"{line} {lines[at + 1]}")):
+                at += 1
+            if not parts and not _ADDRESS.fullmatch(line):
+                self._open = None
+                parts = self._after_prose(line)
             if parts:
                 yield self._extend(block, parts)
-            elif any(map(str.isalnum, line)):
-                self._open = None
+            at += 1
+
+    def _after_prose(self, line: str) -> list[re.Match[str]]:
+        """A name and a date that have been run on to the letter's last sentence."""
+        tail = line[-TAIL_CHARS:]
+        for stop in _STOP.finditer(tail):
+            parts = self._parts(tail[stop.end() :])
+            if any(part["name"] for part in parts) and any(part["date"] for part in parts):
+                return parts
+        return []
 
     def _parts(self, line: str) -> list[re.Match[str]]:
-        line = " ".join(_MARKUP.sub(" ", line).split())
+        if len(line.split(None, LINE_WORDS)) > LINE_WORDS:
+            return []
+        line = " ".join(_LOST_SPACE.sub(" ", _MARKUP.sub(" ", line)).split())
         parts: list[re.Match[str]] = []
         at = 0
         while at < len(line):
@@ -74,16 +101,25 @@ class SignatureFinder:
         signature.end = block.end
         for part in parts:
             signature.name = signature.name or part["name"] or ""
-            signature.titled |= bool(part["role"])
-            if part["date"] and not signature.dated:
-                signature.dated, signature.day = True, _day_of(part["date"])
+            signature.titled |= bool(part["role"] or part["closing"])
+            signature.closed |= bool(part["closing"])
+            if part["date"] and not signature.year:
+                signature.year, signature.day = max(_numbers(part["date"])), _day_of(part["date"])
         return signature
 
 
+def _numbers(written: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", written)]
+
+
 def _day_of(written: str) -> date | None:
-    numbers = [int(digits) for digits in re.findall(r"\d+", written)]
+    numbers = _numbers(written)
     month = re.search(_MONTH, written)
     try:
+        if "/" in written:
+            # Nothing says which number is the month, unless only one can be.
+            low, high, year = sorted(numbers)
+            return date(year, low, high) if high > len(MONTHS) or high == low else None
         if not month:
             return date(*numbers)
         day, year = numbers

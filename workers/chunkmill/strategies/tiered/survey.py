@@ -9,6 +9,7 @@ from chunkmill.enrichment import find_years
 from chunkmill.model.blocks import Block, BlockKind, Document
 from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.strategies.tiered.markers import Rules
+from chunkmill.strategies.tiered.prose import count_printed
 from chunkmill.strategies.tiered.signatures import Signature, SignatureFinder
 
 # Counted without tables. A salutation further in belongs to a letter that this one quotes.
@@ -17,6 +18,7 @@ OPENING_CHARS = 3_000
 # With no salutation, a date this near the start is the letter's own.
 DATELINE_CHARS = 300
 
+_UNRANKED = (False, False, 0, False)
 _YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)")
 _NAMED_YEAR = re.compile(r"(?<!\d)((?:1[89]|20)\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
 
@@ -36,6 +38,7 @@ def survey_letter(document: Document, rules: Rules) -> dict[str, Any]:
         "body_start": survey.body_start,
         "signature_span": [signature.start, signature.end] if signature else None,
         "full_sections": survey.full_sections,
+        "printed_chars": survey.printed_chars,
     }
 
 
@@ -46,27 +49,32 @@ class _Survey:
         self.signature: Signature | None = None
         self.front_matter = ""
         self.opening = ""
+        self.first_table = ""
+        self.printed_chars = 0
         self.full_sections = 0
         """Sections so long that each is sure to give a chunk."""
         self._rules = rules
         self._finder = SignatureFinder(rules.markers)
-        self._rank = (False, False, False)
+        self._rank = _UNRANKED
         self._last_date: date | None = None
         self._prose_chars = 0
         self._section_words = 0
 
     def feed(self, block: Block) -> None:
         if self.body_start is None and self._prose_chars < FRONT_MATTER_CHARS and self._salutes(block):
-            self.body_start, self.signature, self._rank = block.start, None, (False, False, False)
+            self.body_start, self.signature, self._rank = block.start, None, _UNRANKED
             self.dateline = self.dateline or self._last_date
             self.front_matter, self.opening = self.opening, ""
         dated = False
         for signature in self._finder.feed(block):
             self._weigh(signature)
-            dated |= signature.dated and len(block.text) < DATELINE_CHARS
-        if block.kind is not BlockKind.TABLE and not dated:
+            dated |= bool(signature.year) and len(block.text) < DATELINE_CHARS
+        if block.kind is BlockKind.TABLE:
+            self.first_table = self.first_table or block.text[:OPENING_CHARS]
+        elif not dated:
             self._prose_chars += len(block.text)
             self.opening += block.text[: OPENING_CHARS - len(self.opening)]
+        self.printed_chars += count_printed(block.text)
         self._count_words(block)
 
     def _salutes(self, block: Block) -> bool:
@@ -74,16 +82,16 @@ class _Survey:
         return any(map(self._rules.markers.salutations.opening, lines))
 
     def _weigh(self, signature: Signature) -> None:
-        """Quoted letters and appendices are signed too, so keep the first of the most complete."""
+        """Quoted letters and appendices are signed too, so keep the most complete, then the latest dated."""
         self._last_date = signature.day or self._last_date
         if self.body_start is None and self._prose_chars < DATELINE_CHARS:
             # A letterhead has a name, a role and a date as well.
             self.dateline = self.dateline or signature.day
             return
         known = bool(self._rules.markers.signers.opening(signature.name))
-        if not (known or (signature.name and (signature.titled or signature.dated))):
+        if not (known or (signature.name and (signature.titled or signature.year))):
             return
-        rank = (known, signature.titled, signature.dated and not self.dateline)
+        rank = (known, signature.titled, 0 if self.dateline else signature.year, signature.closed)
         # A name above a date may be no more than a heading, so of those the last is likeliest.
         if rank > self._rank or not any(self._rank[:2]):
             self.signature, self._rank = signature, rank
@@ -100,11 +108,9 @@ class _Survey:
 def _year(name: str, survey: _Survey, day: date | None) -> int:
     if named := _NAMED_YEAR.search(name):
         return int(named[1])
-    opening = f"{survey.opening}\n{survey.front_matter}"
-    years = set(find_years(opening))
-    mentions = [
-        year for year in map(int, _YEAR.findall(opening)) if year in years and (not day or year <= day.year)
-    ]
+    mentions = _mentions(f"{survey.opening}\n{survey.front_matter}", day) or _mentions(
+        survey.first_table, day
+    )
     # Written early in the year, a letter reports on the year before.
     reported = day and day.year - (day.month <= 6)
     if reported and (reported in mentions or (survey.dateline and not mentions)):
@@ -116,3 +122,9 @@ def _year(name: str, survey: _Survey, day: date | None) -> int:
         "neither its name nor its opening text gives the letter's year; put the year in the file's name, "
         f"as in 2016_{name}",
     )
+
+
+def _mentions(text: str, day: date | None) -> list[int]:
+    """Each mention of a year that had begun when the letter was written."""
+    years = {year for year in find_years(text.replace("FY", "FY ")) if not day or year <= day.year}
+    return [year for year in map(int, _YEAR.findall(text)) if year in years]

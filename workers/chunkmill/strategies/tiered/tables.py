@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from chunkmill.strategies.tiered.pieces import (
     WORDED,
@@ -15,14 +14,12 @@ from chunkmill.strategies.tiered.pieces import (
 )
 from chunkmill.strategies.tiered.prose import CONTEXT_CHARS
 from chunkmill.strategies.tiered.splitting import sentences_of
-from chunkmill.text.tables import parse_table
 
 LEAD_IN_PARAGRAPHS = 3
 LEAD_IN_BLANK_LINES = 2
 INTERPRETATION_PARAGRAPHS = 2
 INTERPRETATION_BLANK_LINES = 1
 SHARED_PARAGRAPHS = 2
-NAME_CHARS = 200
 
 
 @dataclass(slots=True)
@@ -126,31 +123,3 @@ def _trim_sentences(view: TableView, most: int) -> None:
 
 def _suffices(context: list[Paragraph]) -> bool:
     return len(content_of(flattened(context))) > CONTEXT_CHARS
-
-
-def table_data(table: Paragraph) -> dict[str, Any]:
-    pieces = [piece for piece in table if piece.role is Role.TABLE]
-    text = "".join(piece.text for piece in pieces)
-    parsed = parse_table(text, pieces[0].form)
-    columns, rows = parsed.columns, parsed.rows
-    if not columns:
-        columns, rows = ["Column 1"], [[line.strip()] for line in text.split("\n") if line.strip()]
-    name = (parsed.caption or pieces[0].section.title)[:NAME_CHARS]
-    return {
-        "table_name": name,
-        "summary": _summary(name, columns, rows),
-        "columns": columns,
-        "rows": rows,
-        "row_count": len(rows),
-    }
-
-
-def _summary(name: str, columns: list[str], rows: list[list[str]]) -> str:
-    labels = [row[0] for row in rows if row[0]]
-    summary = f"{name.rstrip('.:')}: {len(rows)} {'row' if len(rows) == 1 else 'rows'}"
-    if len(labels) > 3:
-        summary += f", from {labels[0][:60]} to {labels[-1][:60]}"
-    elif labels:
-        summary += f" ({', '.join(label[:60] for label in labels)})"
-    named = [column[:80] for column in columns if column]
-    return f"{summary}. Columns: {'; '.join(named[:12])}." if named else f"{summary}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import NonNegativeInt, ValidationError
 
 from chunkmill.model.codec import first_problem
 from chunkmill.model.errors import DocumentError, ErrorCode
@@ -18,18 +18,24 @@ from chunkmill.strategies.tiered.prose import dangles, leaves_quote_open
 from chunkmill.strategies.tiered.record import Facts
 from chunkmill.strategies.tiered.statistics import Statistics
 from chunkmill.strategies.tiered.validation.boundaries import Boundaries
-from chunkmill.strategies.tiered.validation.children import absorb_leaks, check_tables
+from chunkmill.strategies.tiered.validation.children import absorb_leaks, check_tables, drop_repeated_tables
 from chunkmill.strategies.tiered.validation.codes import Code, Report
+from chunkmill.strategies.tiered.validation.coverage import covering
 from chunkmill.strategies.tiered.validation.families import Family, gather
+
+
+class _SurveyedFacts(Facts):
+    printed_chars: NonNegativeInt
 
 
 def validate_letter(run: Run, rules: Rules, findings: Findings) -> Iterator[Chunk]:
     facts, sizes = terms_of(run.started)
     rules, report = replace(rules, sizes=sizes), Report(findings)
     numbering, statistics = Numbering(facts["letter_year"]), Statistics()
-    families = gather(run.chunks(), facts, report)
+    families = covering(gather(run.chunks(), facts, report), facts["printed_chars"])
     for family in Boundaries(rules, run.completed.chunk_count, report).mend(families):
         absorb_leaks(family, rules, report)
+        drop_repeated_tables(family, report)
         _renumber(family, numbering, report)
         check_tables(family, rules, report)
         _warn_of_parent(family, sizes, report)
@@ -42,7 +48,7 @@ def validate_letter(run: Run, rules: Rules, findings: Findings) -> Iterator[Chun
 def terms_of(started: DocumentStarted) -> tuple[dict[str, Any], Sizes]:
     """The facts and the sizes that a run states for itself."""
     try:
-        Facts.model_validate(started.facts)
+        _SurveyedFacts.model_validate(started.facts)
         return started.facts, Sizes.model_validate(started.sizes)
     except ValidationError as error:
         cause = f"its `document.started` does not describe a letter ({first_problem(error)})"

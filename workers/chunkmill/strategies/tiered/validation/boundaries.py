@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from chunkmill.strategies.tiered.describing import priority_of
 from chunkmill.strategies.tiered.markers import Rules
 from chunkmill.strategies.tiered.prose import dangles, list_numbers, merge_direction
 from chunkmill.strategies.tiered.record import PRESERVED, add_note, has_note
@@ -41,8 +42,11 @@ class Boundaries:
         if self._is_short(first):
             return self._merged(first, second, first, "forward")
         if self._is_short(second):
-            direction = merge_direction(second.parent.content, self._rules.markers)
-            if direction.forward:
+            text = second.parent.content
+            if _inside_sentence(first.parent.content, text):
+                return self._merged(first, second, second, "backward, as it completes a sentence")
+            direction = merge_direction(text, self._rules.markers)
+            if direction.forward or dangles(text) or text[-1].islower():
                 return [first, second]
             return self._merged(first, second, second, f"backward ({direction.reason})")
         if first.section == second.section:
@@ -63,6 +67,7 @@ class Boundaries:
             self._exceptions_left -= 1
             return
         family.metadata.update(standalone_exception=False, exception_reason=None)
+        family.metadata["retrieval_priority"] = priority_of(family.metadata, self._rules.markers)
         self._report.repaired(family.parent, Code.INVARIANT, f"withdrew its standalone exception: {why}")
 
     def _excuse_letter(self, family: Family) -> None:
@@ -97,7 +102,7 @@ class Boundaries:
     def _extended(self, first: Family, second: Family) -> list[Family] | None:
         """Move a boundary that lies inside a sentence to that sentence's end."""
         upper, lower = first.parent.content, second.parent.content
-        if not (dangles(upper) or (lower[0].islower() and upper[-1].isalpha() and not ends_sentence(upper))):
+        if not _inside_sentence(upper, lower):
             return None
         whole, most = joined(first, second, self._rules), self._sizes.max_tokens
         starts = [
@@ -145,3 +150,7 @@ class Boundaries:
         add_note(family.metadata, what)
         self._report.repaired(family.parent, code, what)
         self._report.reshaped = True
+
+
+def _inside_sentence(upper: str, lower: str) -> bool:
+    return dangles(upper) or (lower[0].islower() and upper[-1].isalpha() and not ends_sentence(upper))

@@ -42,6 +42,15 @@ def _leak(child: Chunk, family: Family, rules: Rules) -> str | None:
     return None
 
 
+def drop_repeated_tables(family: Family, report: Report) -> None:
+    places = set()
+    for child in family.of_tier(3):
+        if (place := (child.span.start, child.span.end)) in places:
+            family.children = [other for other in family.children if other is not child]
+            report.repaired(family.parent, Code.CHUNK_ID, f"dropped a second copy of {name_of(child)}")
+        places.add(place)
+
+
 def check_tables(family: Family, rules: Rules, report: Report) -> None:
     for child in family.of_tier(3):
         metadata = child.chunk["metadata"]

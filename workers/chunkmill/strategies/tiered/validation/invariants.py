@@ -1,10 +1,11 @@
 """What must hold between the keys of one record, and between the record and its event."""
 
+import re
 from typing import Any
 
 from chunkmill.model.events import Chunk
 from chunkmill.strategies.tiered.record import CHUNK_ID, NO_DATE, add_note
-from chunkmill.strategies.tiered.validation.codes import Code, Report, refusal
+from chunkmill.strategies.tiered.validation.codes import Code, Report, name_of, refusal
 from chunkmill.text.tokens import count_tokens
 
 UNEXPLAINED = "The chunk stage gave no reason for this exception."
@@ -12,14 +13,18 @@ UNEXPLAINED = "The chunk stage gave no reason for this exception."
 
 def section_of(chunk: Chunk) -> int | None:
     """The section number in the chunk's id, if that is well formed."""
-    parts = CHUNK_ID.fullmatch(str(chunk.chunk.get("chunk_id")))
+    parts = _id_parts(chunk)
     return int(parts[2]) if parts else None
 
 
-def settle_tier(chunk: Chunk, implied: int, report: Report) -> int:
+def _id_parts(chunk: Chunk) -> re.Match[str] | None:
+    return CHUNK_ID.fullmatch(name_of(chunk))
+
+
+def settle_tier(chunk: Chunk, implied: int, report: Report) -> None:
     """`implied` is 1 if it lies past the last parent, else 3 or 2 as it has tables or not."""
     metadata = chunk.chunk["metadata"]
-    parts = CHUNK_ID.fullmatch(str(chunk.chunk.get("chunk_id")))
+    parts = _id_parts(chunk)
     claims = {metadata["chunk_tier"], int(parts[3])} if parts else {metadata["chunk_tier"]}
     if implied not in claims:
         causes = {
@@ -31,7 +36,6 @@ def settle_tier(chunk: Chunk, implied: int, report: Report) -> int:
     if metadata["chunk_tier"] != implied:
         report.repaired(chunk, Code.TIER, f"`chunk_tier` was {metadata['chunk_tier']} and is {implied}")
         metadata["chunk_tier"] = implied
-    return implied
 
 
 def enforce_invariants(chunk: Chunk, facts: dict[str, Any], report: Report) -> None:
@@ -59,6 +63,10 @@ def _required(chunk: Chunk, facts: dict[str, Any]) -> dict[str, Any]:
     required = {
         "letter_year": facts["letter_year"],
         "letter_date": facts["letter_date"],
+        "source_file": facts["source_file"],
+        "section_title": chunk.heading_path[-1] if chunk.heading_path else metadata["section_title"],
+        "section_hierarchy": chunk.heading_path or metadata["section_hierarchy"],
+        "temporal_references": metadata["temporal_references"] | {"primary_year": facts["letter_year"]},
         "token_count": chunk.token_count,
         "char_count": len(chunk.content),
         "source_span": {"start_char": chunk.span.start, "end_char_exclusive": chunk.span.end},
@@ -70,6 +78,8 @@ def _required(chunk: Chunk, facts: dict[str, Any]) -> dict[str, Any]:
         required["table_data"] = []
         if metadata["content_type"] == "financial_table":
             required["content_type"] = "narrative"
+        elif metadata["content_type"] == "mistake_confession":
+            required["retrieval_priority"] = "high"
     if metadata["chunk_tier"] > 1:
         required["standalone_exception"] = False
     elif metadata["standalone_exception"]:
