@@ -27,6 +27,7 @@ _MARKUP = re.compile(r"[*_|#\\]|<br>|/s/")
 _LOST_SPACE = re.compile(r"(?<=[.\d])(?=[A-Z][a-z])")
 # A company or a town, which may stand between the signer and the date.
 _ADDRESS = re.compile(r"\s*[A-Z][\w.&'’ -]{1,40}, [A-Z][\w. ]{1,20}\s*")
+_YEAR = re.compile(r"[12]\d{3}")
 _STOP = re.compile(r"[.!?][\"”)]? ")
 
 
@@ -73,6 +74,8 @@ class SignatureFinder:
     def _after_prose(self, line: str) -> list[re.Match[str]]:
         """A name and a date that have been run on to the letter's last sentence."""
         tail = line[-TAIL_CHARS:]
+        if not _YEAR.search(tail):
+            return []
         for stop in _STOP.finditer(tail):
             parts = self._parts(tail[stop.end() :])
             if any(part["name"] for part in parts) and any(part["date"] for part in parts):
