@@ -1,5 +1,6 @@
 """What only Kafka has: refused batches, markers, aborted records and compaction."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 from aiokafka.consumer.fetcher import PartitionRecords
 from confluent_kafka import Producer
 
-from chunkmill.model.errors import RebuildRequired, SettingsError
+from chunkmill.model.errors import Fenced, RebuildRequired, SettingsError
 from chunkmill.model.topics import CURRENT, DEAD_LETTERS, ENRICHED, RAW, stage_group
 from chunkmill.runtimes.kafka import subscriptions
 from tests.support.pipeline import key_on, message, records_in
@@ -34,8 +35,8 @@ async def abort(log, topic):
             await writer.commit(broken(), 1)
 
 
-def transactional(settings):
-    producer = Producer({"bootstrap.servers": settings.broker, "transactional.id": settings.prefix})
+def transactional(settings, name="other"):
+    producer = Producer({"bootstrap.servers": settings.broker, "transactional.id": settings.prefix + name})
     producer.init_transactions()
     return producer
 
@@ -68,6 +69,21 @@ async def test_a_batch_that_the_broker_refuses_stops_the_commit(kafka_settings, 
     async with kafka_log.writer("enrich", 0) as writer:
         assert writer.position == 0
     assert await records_in(kafka_log, DEAD_LETTERS) == []
+
+
+async def test_a_writer_fenced_between_two_batches_says_so_once(kafka_settings, kafka_log, caplog):
+    def fenced_midway():
+        yield from (message(ENRICHED, "a", b"x" * 200_000) for _ in range(2))
+        transactional(kafka_settings, "stage.enrich.0")
+        yield from (message(topic, "a", b"x") for topic in (DEAD_LETTERS, CURRENT, RAW))
+
+    with pytest.raises(Fenced):
+        async with kafka_log.writer("enrich", 0) as writer:
+            await writer.commit(fenced_midway(), 1)
+    del writer
+    gc.collect()
+    assert [record.message for record in caplog.records if record.name == "asyncio"] == []
+    assert await records_in(kafka_log, ENRICHED) == []
 
 
 async def test_a_commit_can_be_read_back_at_once(kafka_log):

@@ -85,6 +85,21 @@ def knows_coordinator(consumer: AIOKafkaConsumer) -> bool:
     return consumer._coordinator.coordinator_id is not None
 
 
+async def send_batch(producer: AIOKafkaProducer, batch: object, topic: str, partition: int) -> Any:
+    """The future of its receipt, which may be left unread if a later batch fails first."""
+    if failure := _failure_of(producer):
+        raise failure
+    receipt = await producer.send_batch(batch, topic, partition=partition)
+    receipt.add_done_callback(_acknowledge)
+    return receipt
+
+
+def _failure_of(producer: AIOKafkaProducer) -> BaseException | None:
+    """aiokafka would only say that there is no transaction, and not that it was fenced."""
+    sender: asyncio.Task[None] = producer._sender.sender_task
+    return sender.exception() if sender.done() and not sender.cancelled() else None
+
+
 async def abort(producer: AIOKafkaProducer) -> None:
     # Nobody waits any more for a position that is under way, so asyncio would log its error.
     for _, _, sent in producer._txn_manager._pending_txn_offsets:

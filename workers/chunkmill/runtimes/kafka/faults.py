@@ -49,8 +49,8 @@ async def attempt(doing: str, seconds: float | None) -> AsyncIterator[None]:
         if task and not task.cancelling():
             raise PassingFault(f"could not {doing} on Kafka: the client gave up") from None
         raise
-    # A producer that has failed in the background asserts its state when it is next used.
-    except (errors.KafkaError, OSError, AssertionError) as error:
+    # The last two come from a producer that has failed in the background, when it is next used.
+    except (errors.KafkaError, OSError, errors.IllegalOperation, AssertionError) as error:
         raise translated(error, doing) from error
 
 

@@ -11,7 +11,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from chunkmill.model.errors import ChunkmillError
 from chunkmill.model.messages import SUBJECT, Message
 from chunkmill.model.topics import STAGE_SOURCES, partition_of, stage_group
-from chunkmill.runtimes.kafka.aiokafka_hooks import abort, discard_producer
+from chunkmill.runtimes.kafka.aiokafka_hooks import abort, discard_producer, send_batch
 from chunkmill.runtimes.kafka.cluster import Cluster
 from chunkmill.runtimes.kafka.faults import attempt
 
@@ -58,7 +58,7 @@ class Producer:
         """Each result is checked, because aiokafka would commit a transaction that has lost a batch."""
         async with attempt("write", self._patience):
             sent = [
-                await self._client.send_batch(batch, self._prefix + topic, partition=partition)
+                await send_batch(self._client, batch, self._prefix + topic, partition)
                 for (topic, partition), batch in batches.items()
             ]
             receipts = await asyncio.gather(*sent)
