@@ -94,12 +94,13 @@ def test_paths_are_relative_to_the_file(tmp_path):
             f'[[routes]]\nmatch = "a"\nattributes.n = {2**70}',
             "attributes: holds a value that an event cannot",
         ),
+        ("partitions =\u00a04", "column 13); there stands a no-break space"),
         ("partitions = 0", "chunkmill.toml: partitions: Input should be greater"),
         ("partitions = ", "chunkmill.toml: not valid TOML"),
     ],
 )
 def test_a_wrong_file_is_refused_with_the_key_and_the_reason(config, text, message):
-    config.write_text(text)
+    config.write_text(text, encoding="utf-8")
     with pytest.raises(SettingsError) as refusal:
         load_settings()
     assert message in str(refusal.value)

@@ -128,8 +128,10 @@ def _blame(error: ValidationError, sources: dict[str, dict[str, Any]]) -> str:
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a file are relative to that file."""
     for table, keys in ((values, ("bucket", "state", "spool")), (values.get("kafka"), FILE_KEYS)):
+        if not isinstance(table, dict):
+            continue
         for key in keys:
-            path = table.get(key) if isinstance(table, dict) else None
+            path = table.get(key)
             if path and isinstance(path, str) and "://" not in path:
                 table[key] = str(folder / Path(path).expanduser())
     routes = values.get("routes")

@@ -1,7 +1,9 @@
 """Reading the TOML files that people write, with errors that name the file, the key and the reason."""
 
 import codecs
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -17,14 +19,22 @@ def read_toml(path: Path) -> dict[str, Any]:
         data = path.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if wide else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return tomllib.loads(text)
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise SettingsError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+        raise SettingsError(f"{path}: not valid TOML: {error}{_look_alike(text, error)}") from None
+
+
+def _look_alike(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Text pasted from a web page has curly quotes and no-break spaces, which the eye takes for TOML's."""
+    place = re.search(r"line (\d+), column (\d+)\)$", str(error))
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return "" if found.isascii() else f"; there stands a {unicodedata.name(found, 'stray character').lower()}"
 
 
 def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -47,6 +47,7 @@ class Views:
             "fault": self.monitor.fault,
             "lag": lags,
             "watcher": watcher,
+            "watch_ready": self.service.ready.get("watch"),
             "paused": [stage for stage, count in metrics.values(metrics.PAUSED_PARTITIONS).items() if count],
             "rates": {stage: history.rate(stage) for stage in behind},
             "seconds_left": history.seconds_left(behind),

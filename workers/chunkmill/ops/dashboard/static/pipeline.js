@@ -14,12 +14,15 @@ function verdict(data) {
   const waiting = (stage) => `${plural(stage.events, "event")} waiting for ${stage.name}, the oldest for ${duration(stage.seconds)}.`;
   if (stuck) return ["bad", `The index is stale: no worker runs ${stuck.name}`, `${waiting(stuck)} Start one with “chunkmill worker ${stuck.name}”.`];
   if (data.paused.length) return ["bad", `The index is stale: ${data.paused[0]} is paused`, "A run needs a newer release or a profile that this worker lacks. The worker’s log says which."];
+  // `watch_ready` is null where the watcher runs in another process.
+  if (!data.lag.watchers && data.watch_ready != null) return ["bad", "The bucket cannot be watched", "The watcher keeps trying, and its log says what is in the way."];
   if (!data.lag.watchers && !behind.length) return ["bad", "Nothing watches the bucket", "Changes go unnoticed until “chunkmill up” or “chunkmill worker watch” runs."];
   if (behind.length) {
     const isStalled = data.seconds_left == null && behind[0].seconds > STALLED_SECONDS;
     const end = data.seconds_left == null ? "" : ` At this rate the backlog ends in about ${duration(Math.max(1, data.seconds_left))}.`;
     return [isStalled ? "bad" : "warn", isStalled ? "The backlog is not moving" : "Catching up", waiting(behind[0]) + end];
   }
+  if (data.watch_ready === false) return ["warn", "Listing the bucket", "The first scan has not finished."];
   if (data.watcher?.queued) return ["warn", "Catching up", `${plural(data.watcher.queued, "document")} yet to be announced.`];
   if (data.watcher?.held) return ["warn", `${plural(data.watcher.held, "removal")} on hold`, "Much of the bucket has gone at once. If that is meant, run “chunkmill removals --confirm”."];
   if (dead.length) return ["warn", "Caught up, but not running", `No worker runs ${dead.map((stage) => stage.name).join(", ")}, so the next change will wait.`];
