@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.types import (
@@ -87,9 +87,10 @@ def knows_coordinator(consumer: AIOKafkaConsumer) -> bool:
 
 async def send_batch(producer: AIOKafkaProducer, batch: object, topic: str, partition: int) -> Any:
     """The future of its receipt, which may be left unread if a later batch fails first."""
-    if failure := _failure_of(producer):
-        raise failure
-    receipt = await producer.send_batch(batch, topic, partition=partition)
+    try:
+        receipt = await producer.send_batch(batch, topic, partition=partition)
+    except errors.IllegalOperation as error:
+        raise error from _failure_of(producer)
     receipt.add_done_callback(_acknowledge)
     return receipt
 
