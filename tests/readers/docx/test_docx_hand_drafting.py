@@ -41,3 +41,15 @@ def test_heading_styles_in_a_header_row_leave_the_table_whole():
 
 def test_one_column_of_long_texts_keeps_its_paragraphs():
     assert bodies(docx(table(row("Notes"), row(cell(p(PROSE) * 12))))) == ["Notes", *[PROSE] * 12]
+
+
+def test_a_styled_heading_above_a_price_list_is_no_caption_of_contents():
+    data = docx(
+        p("Contents", style="H1"), p("Prices\t2"), p("Prices", style="H1"), p("Rope\t40"), p("Tar\t25")
+    )
+    assert headings(data) == [(1, "Prices")]
+
+
+def test_a_subheading_does_not_complete_the_bare_label_above_it():
+    data = docx(p("Section 5", style="H1"), p("Overview", style="H2"), p(PROSE))
+    assert headings(data) == [(1, "Section 5"), (2, "Overview")]

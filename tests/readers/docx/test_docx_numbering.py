@@ -1,6 +1,6 @@
 import pytest
 
-from chunkmill.readers.docx.numerals import numeral
+from chunkmill.readers.numerals import numeral
 from tests.support.chunking import blocks_of, chunks_of
 from tests.support.word import PROSE, bodies, docx, instance, level, p, row, style, table, template, val
 

@@ -225,3 +225,33 @@ def test_aligned_code_stays_code_and_aligned_figures_become_a_table():
     found = blocks(f"<p>{PROSE}</p><pre>{grammar}</pre><pre>{figures}</pre>")
     assert [block.kind for block in found] == ["paragraph", "code", "table"]
     assert grammar in found[1].text
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("<script>add('<script/>'); secret()</script><p>Kept.</p>", "Kept."),
+        ("<p>One<span hidden=''/> two<br/>three</p>", "One two\nthree"),
+        ("<a href=https://example.org/t/>tides</a>", "[tides](https://example.org/t/)"),
+        ("<span style='display:block'>One</span><span role=cell>two</span>three", "One two three"),
+        ("<div class=has-sidebar><a href=/a>Report</a> <a href=/b>Accounts</a></div>", "Report Accounts"),
+    ],
+)
+def test_slashes_styles_and_class_names_are_not_misread(body, text):
+    assert rendered(body) == text
+
+
+@pytest.mark.parametrize("header", ["td", "th"])
+def test_a_sign_in_a_cell_of_its_own_joins_its_figure(header):
+    found = rendered(
+        f"<table><tr><td><{header} colspan=3>2021<{header} colspan=3>2020"
+        "<tr><td>Fees<td>$<td>1,200<td><td>$<td>(900<td>)"
+        "<tr><td>Tolls<td colspan=2>300<td><td><td>200<td></table>"
+    )
+    table = parse_table(found, "pipe")
+    assert table.columns == ["", "2021", "2020"]
+    assert table.rows == [["Fees", "$1,200", "$(900)"], ["Tolls", "300", "200"]]
+
+
+def test_a_column_of_units_stays():
+    assert "| 5 | % |" in rendered("<table><tr><th>Rise<th>Unit<tr><td>5<td>%</table>")

@@ -1,11 +1,12 @@
 """Opens a file as a document. A new format is one reader and one line in this table."""
 
 from collections.abc import Iterator
+from functools import cache
 from pkgutil import resolve_name
 from typing import BinaryIO
 
 from chunkmill.model.blocks import Block, Document
-from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
+from chunkmill.model.errors import SettingsError
 from chunkmill.model.limits import Limits
 from chunkmill.readers.decoding import choose_encoding, decoded
 from chunkmill.readers.kinds import identify
@@ -19,6 +20,8 @@ READERS = {
 }
 BINARY_FORMATS = frozenset({"docx", "pdf"})
 """Their readers are given the file. The others are given its decoded text, in pieces."""
+
+_resolved = cache(resolve_name)
 
 
 def open_document(
@@ -34,15 +37,13 @@ def open_document(
     Raises `NotADocument` for media and archives, and `DocumentError` for any other kind that we cannot read.
     """
     size = source.seek(0, 2)
-    if size > limits.file_bytes:
-        cause = f"it has {size:,} bytes, over the limit of {limits.file_bytes:,} (limits.file_bytes)"
-        raise DocumentError(ErrorCode.FILE_TOO_LARGE, cause)
+    limits.check_file_size(size)
     kind = format or identify(source, name, encoding)
     if kind not in READERS:
         raise SettingsError(f"there is no format `{kind}`; choose from {', '.join(READERS)}")
     if size == 0:
         return Document(name, kind, lambda document: iter(()))
-    reader = resolve_name(READERS[kind])
+    reader = _resolved(READERS[kind])
     if kind in BINARY_FORMATS:
 
         def read(document: Document) -> Iterator[list[Block]]:

@@ -72,20 +72,27 @@ def decoded(source: BinaryIO, encoding: Encoding) -> Iterator[str]:
     """The text with no byte order mark and `\\n` line ends. Several passes may share `source`."""
     decoder = codecs.getincrementaldecoder(encoding.name)(encoding.errors)
     lines = IncrementalNewlineDecoder(decoder, translate=True)
-    offset, line = 0, 1
+    offset = 0
     while True:
         data = read_at(source, offset)
         try:
             piece = lines.decode(data, final=not data)
         except UnicodeError as error:
-            line += data[: getattr(error, "start", 0)].count(b"\n")
+            line = _line_at(source, offset + getattr(error, "start", 0), encoding.name)
             cause = f"line {line} is not valid {encoding.name}; if the file has another encoding, {ADVICE}"
             raise DocumentError(ErrorCode.UNDECODABLE, cause) from None
         yield piece if offset else piece.lstrip("\ufeff")
         if not data:
             return
         offset += len(data)
-        line += piece.count("\n")
+
+
+def _line_at(source: BinaryIO, stop: int, name: str) -> int:
+    lines = IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)("replace"), translate=True)
+    pieces = (read_at(source, offset)[: stop - offset] for offset in range(0, stop, PIECE_BYTES))
+    return (
+        1 + sum(lines.decode(data).count("\n") for data in pieces) + lines.decode(b"", final=True).count("\n")
+    )
 
 
 def read_at(source: BinaryIO, offset: int) -> bytes:

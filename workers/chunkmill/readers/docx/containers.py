@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.limits import MEBI
+from chunkmill.readers.kinds import OLE
 
-OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 ZIP_SIGNATURE = b"PK"
 RTF_SIGNATURE = b"{\\rtf"
 
@@ -30,8 +30,8 @@ ZIP_MEMBERS = {
 
 def not_a_zip(source: BinaryIO) -> DocumentError:
     source.seek(0)
-    head = source.read(len(OLE_SIGNATURE))
-    if head == OLE_SIGNATURE:
+    head = source.read(len(OLE))
+    if head == OLE:
         return _ole_refusal(source)
     if head.startswith(ZIP_SIGNATURE):
         cause = "the Word file is cut off or damaged: its zip directory cannot be read; copy it again"

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 
 from chunkmill.readers.docx.items import Place
-from chunkmill.readers.docx.numerals import numeral
 from chunkmill.readers.docx.parts import Element, Part, first, integer
 from chunkmill.readers.docx.styles import Style, Styles
+from chunkmill.readers.numerals import numeral
 
 LEVELS = 9
 PATTERN_CHARS = 100

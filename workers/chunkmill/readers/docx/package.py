@@ -12,8 +12,9 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.limits import Limits
-from chunkmill.readers.docx.containers import ENCRYPTED, OLE_SIGNATURE, not_a_zip, other_zip
+from chunkmill.readers.docx.containers import ENCRYPTED, not_a_zip, other_zip
 from chunkmill.readers.docx.parts import Part, local_name
+from chunkmill.readers.kinds import OLE
 from chunkmill.readers.rendition import check_depth
 
 PIECE_BYTES = 64 * 1024
@@ -138,7 +139,7 @@ class Package:
 def _open_zip(source: BinaryIO) -> ZipFile:
     source.seek(0)
     # An old .doc holds its theme as a zip, which zipfile would find and open.
-    if source.read(len(OLE_SIGNATURE)) == OLE_SIGNATURE:
+    if source.read(len(OLE)) == OLE:
         raise not_a_zip(source)
     try:
         return ZipFile(source)

@@ -18,6 +18,11 @@ CAPTION_WORDS = 4
 MOST_CAPTIONS = 4
 
 _PROGRAM_TEXT = re.compile(r"[={}]|\w\(|^(?:  |\t)\s{0,80}\S|^\$ ", re.MULTILINE)
+_NAMES_CONTENTS = re.compile(
+    r"contents?\b|\btoc\b|[ií]nd(?:ex|ice)|\b(?:list|table) (?:of|des)\b|inh(?:alt|oud)|verzeichnis"
+    r"|sommaire|sum[aá]rio|contenido|содержание|оглавление|目\s?[录錄次]",
+    re.IGNORECASE,
+)
 _SEPARATOR = re.compile(r"(?:\*\s*){3,}")
 
 
@@ -165,12 +170,18 @@ def _completes(heading: Paragraph, following: Paragraph) -> bool:
     family = following.family
     if heading.text.strip() or family.place or family.role is Role.CONTENTS:
         return False
+    is_subheading = family.role is Role.BUILT_IN_HEADING and family.style != heading.family.style
+    if is_subheading and not family.capitals:
+        return False
     return (family.prominent or family.role is Role.HEADING) and reads_as_title(following.text)
 
 
 def _is_caption(heading: Paragraph, below: list[Paragraph]) -> bool:
     if heading.label or heading.family.role is Role.TITLE or len(heading.text.split()) > CAPTION_WORDS:
         return False
+    # The lines of a price list end in numbers too.
+    if heading.family.role is Role.BUILT_IN_HEADING and not _NAMES_CONTENTS.search(heading.text):
+        return _is_rule(heading)
     return _is_rule(heading) or all(
         _is_rule(other) or other.family.style == heading.family.style for other in below
     )

@@ -8,13 +8,14 @@ from selectolax.lexbor import LexborHTMLParser
 from chunkmill.model.blocks import Block, Document
 from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.limits import Limits
-from chunkmill.readers.html.nesting import check_nesting
+from chunkmill.readers.html.nesting import VOID, check_nesting
 from chunkmill.readers.html.page import PageWriter
 from chunkmill.readers.rendition import Rendition
 
-# XHTML closes these with a slash, which an HTML parser ignores: the rest of the page would be inside them.
+# XHTML closes any element with a slash, which an HTML parser ignores: what follows would be inside it.
+# A script is matched whole, because its strings may hold such tags.
 _SELF_CLOSED = re.compile(
-    r"<(script|style|title|textarea|iframe|object|select|video|audio)(\s[^<>]*)?/>", re.I
+    r"<script\b[^<>]*+(?<!/)>.*?(?:</script|\Z)|<([a-z][\w:-]*+)([^<>]*+)(?<=/)>", re.IGNORECASE | re.DOTALL
 )
 
 
@@ -34,14 +35,21 @@ def read_html(pieces: Iterable[str], document: Document, limits: Limits) -> Iter
 
 
 def _parse(markup: str, limits: Limits) -> LexborHTMLParser:
+    markup = _SELF_CLOSED.sub(_with_end_tag, markup)
     check_nesting(markup, limits)
-    tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1></\1>", markup))
+    tree = LexborHTMLParser(markup)
     # A formula's bare characters would run together, so its TeX source stands for it.
     for formula in tree.css("math:not(math math)"):
         source = formula.css_first("annotation[encoding='application/x-tex']")
         if tex := (source.text() if source else formula.attributes.get("alttext") or "").strip():
             formula.replace_with(f"${tex}$")
     return tree
+
+
+def _with_end_tag(tag: re.Match[str]) -> str:
+    # In `<a href=/docs/>` the slash belongs to the address.
+    is_closed = tag[1] and tag[1].lower() not in VOID and tag[2][-2:-1] in ("", " ", "\n", '"', "'")
+    return f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>" if is_closed else tag[0]
 
 
 def _holds_anything(tree: LexborHTMLParser) -> bool:

@@ -9,7 +9,9 @@ from chunkmill.readers.html.tree import BLOCKS, TEXT, walk
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _SURPLUS_SPACES = re.compile(r"(?<![^ \n]) +")
 _WEIGHT = re.compile(r"(?i)font-weight\s*:\s*(?:(bold|[6-9]00)|normal|[1-5]00)")
-_BOXES = ("button", "textarea")
+_BOXES = frozenset({"button", "textarea", "cell", "gridcell", "columnheader", "rowheader", "tab", "listitem"})
+"""Tags and roles."""
+_is_displayed_apart = re.compile(r"(?i)display\s*:\s*(?:block|flex|grid|table|list-item)").search
 _WRAPPERS = {"code": "`", "kbd": "`", "samp": "`", "del": "~~", "s": "~~", "strike": "~~"}
 
 
@@ -38,7 +40,7 @@ class Inline:
             self.add(f" {alt} " if (alt := node.attributes.get("alt")) else "")
         elif tag == "input" and node.attributes.get("type") == "checkbox" and _is_listed(node):
             self.add("☒ " if "checked" in node.attributes else "☐ ")
-        elif tag in _BOXES:
+        elif _stands_apart(node):
             self.add(" ")
         weight = _WEIGHT.search(node.attributes.get("style") or "")
         is_bold = bool(weight[1]) if weight else tag in ("b", "strong")
@@ -49,7 +51,7 @@ class Inline:
         run, first, is_bold = self._open.pop()
         self._bold -= is_bold
         tag, parts = node.tag, self._parts
-        if tag in _BOXES:
+        if _stands_apart(node):
             self.add(" ")
         if run != self._run or first == len(parts) or (tag not in _WRAPPERS and tag not in ("a", "sup")):
             return
@@ -79,6 +81,13 @@ class Inline:
         self._parts, self._first_light = [], None
         self._run += 1
         return text, bold
+
+
+def _stands_apart(node: LexborNode) -> bool:
+    """Its words do not touch those beside it, although no space is written."""
+    attributes = node.attributes
+    is_box = node.tag in _BOXES or attributes.get("role") in _BOXES
+    return is_box or bool(_is_displayed_apart(attributes.get("style") or ""))
 
 
 def _is_listed(box: LexborNode) -> bool:

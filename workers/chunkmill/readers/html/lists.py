@@ -1,11 +1,12 @@
 """Numbers the items of a list as a browser does."""
 
+from string import ascii_lowercase
+
 from selectolax.lexbor import LexborNode
 
-_NUMERALS = (
-    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"),
-    (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
-)  # fmt: skip
+from chunkmill.readers.numerals import numeral
+
+_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
 
 class Numbering:
@@ -19,13 +20,10 @@ class Numbering:
         """Such as `3.` or `c.`, and empty for a bullet."""
         number = _number(item, "value", self._next)
         self._next = number + self._step
-        if not self._style:
-            return ""
-        if self._style in ("a", "A") and 0 < number <= 26:
-            return f"{chr(ord(self._style) + number - 1)}."
-        if self._style in ("i", "I") and 0 < number < 4000:
-            return f"{_roman(number).upper() if self._style == 'I' else _roman(number)}."
-        return f"{number}."
+        # Past z, Word and browsers letter differently.
+        is_past_z = self._style in ("a", "A") and number > len(ascii_lowercase)
+        form = "decimal" if is_past_z else _FORMATS.get(self._style, "decimal")
+        return f"{numeral(number, form)}." if self._style else ""
 
 
 def _number(node: LexborNode, attribute: str, default: int) -> int:
@@ -33,11 +31,3 @@ def _number(node: LexborNode, attribute: str, default: int) -> int:
         return int(node.attributes.get(attribute) or default)
     except ValueError:
         return default
-
-
-def _roman(number: int) -> str:
-    letters = ""
-    for value, numeral in _NUMERALS:
-        count, number = divmod(number, value)
-        letters += numeral * count
-    return letters

@@ -13,7 +13,7 @@ _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)|<!--")
 _RAW_TEXT_ENDS = {name: re.compile(f"(?i)</{name}") for name in ("script", "style", "textarea")} | {
     "": re.compile("-->")
 }
-_VOID = frozenset(
+VOID = frozenset(
     {
         "area",
         "base",
@@ -54,7 +54,7 @@ def check_nesting(markup: str, limits: Limits) -> None:
         elif name in _RAW_TEXT_ENDS:
             end = _RAW_TEXT_ENDS[name].search(markup, position)
             position = end.end() if end else len(markup)
-        elif name not in _VOID:
+        elif name not in VOID:
             own = places[name]
             if own and name in _SELF_CLOSING and all(places[scope][-1:] < own[-1:] for scope in _SCOPES):
                 close(name)

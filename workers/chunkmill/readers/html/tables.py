@@ -11,6 +11,8 @@ from chunkmill.readers.html.tree import is_furniture
 from chunkmill.text.tables import parse_table
 
 _LONGEST_CELL = 1000
+_CURRENCIES = frozenset("$€£¥")
+_CLOSERS = frozenset({")", "%", ")%", "%)"})
 
 
 def is_data(table: LexborNode) -> bool:
@@ -32,11 +34,39 @@ def read_table(table: LexborNode) -> Table:
     # Spans and header rows mean the same as in a table inside Markdown, so that parser is given a bare copy.
     bare = "".join(f"<tr>{''.join(map(_bare_cell, _cells(row)))}</tr>" for row in _rows(table))
     parsed = parse_table(f"<table>{bare}</table>", "html")
-    grid = [parsed.columns, *parsed.rows]
-    kept = [place for place in range(len(parsed.columns)) if any(row[place] for row in grid)]
+    grid, names = [parsed.columns, *parsed.rows], parsed.columns
+    _join_signs(names, parsed.rows)
+    kept = [
+        place
+        for place, name in enumerate(names)
+        if any(row[place] for row in parsed.rows) or name not in ("", *names[max(place - 1, 0) : place])
+    ]
     columns, *rows = ([row[place] for place in kept] for row in grid)
     caption = " ".join(one_line(child) for child in table.iter() if child.tag == "caption")
     return Table(columns, rows, caption)
+
+
+def _join_signs(names: list[str], rows: list[list[str]]) -> None:
+    """Accounts give `$` and `)` cells of their own, to align the digits."""
+    emptied = set()
+    for row in rows:
+        for place in reversed(range(1, len(row))):
+            left, right = row[place - 1 : place + 1]
+            # Under a name of its own, as in a column of units, a sign is a value.
+            is_named = names[place] not in ("", names[place - 1])
+            is_sign = (left in _CURRENCIES and _has_digit(right)) or (right in _CLOSERS and _has_digit(left))
+            if is_sign and not is_named:
+                row[place - 1 : place + 1] = left + right, ""
+                emptied.add(place)
+    # A figure with no sign stands in the column that the others have just left.
+    for place in {place for place in emptied if any(row[place - 1][:1] in _CURRENCIES for row in rows)}:
+        for row in rows:
+            if not row[place - 1]:
+                row[place - 1 : place + 1] = row[place], ""
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
 
 
 def _rows(table: LexborNode) -> Iterator[LexborNode]:

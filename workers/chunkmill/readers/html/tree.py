@@ -24,7 +24,8 @@ _MARGINS = frozenset({"header", "footer", "aside"})
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗"})
 _is_hidden = re.compile(r"(?i)display\s*:\s*none").search
 _is_named_navigation = re.compile(
-    r"(?i)(?<![a-z])(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer|pagination|skip)(?![a-z])"
+    r"(?i)(?<![a-z])(?<!has-)(?<!with-)(?<!no-)"
+    r"(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer|pagination|skip)(?![a-z])"
 ).search
 _is_named_pager = re.compile(r"(?i)(?<![a-z])(?:nav|header|footer)").search
 _is_named_control = re.compile(r"(?i)copy|clipboard|editsection").search

@@ -1,4 +1,4 @@
-"""A count written in one of Word's number formats."""
+"""A count written in one of the number formats, by the names that Word gives them."""
 
 from collections.abc import Callable
 from functools import partial
