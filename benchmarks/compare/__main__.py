@@ -7,7 +7,8 @@ from pathlib import Path
 
 from benchmarks.compare.page import publish
 
-SECTIONS = ("speed", "structure", "edits", "scaling", "memory", "pipeline", "retrieval", "fullness")
+# A child's peak memory starts at its parent's, so the sections that load peers into this process go last.
+SECTIONS = ("speed", "scaling", "memory", "pipeline", "structure", "edits", "fullness", "retrieval")
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not arguments.corpus.is_dir():
         parser.error(f"{arguments.corpus} is not a folder")
-    for section in arguments.only:
+    for section in sorted(arguments.only, key=SECTIONS.index):
         print(f"measuring {section}", file=sys.stderr)
         extra = {"broker": arguments.broker} if section == "pipeline" else {}
         for table in import_module(f"benchmarks.compare.{section}").run(arguments.corpus, **extra):

@@ -3,7 +3,6 @@
 import csv
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,14 +43,16 @@ Retriever = Callable[[list[str], list[str]], Iterable[np.ndarray]]
 
 def run(corpus: Path) -> Iterator[Table]:
     retrievers: dict[str, Retriever] = {"BM25": bm25, "MiniLM": Embedder().similarities}
-    rows: list[list[Cell]] = []
-    for size, questions in product(SIZES, question_sets(corpus / "retrieval")):
-        passages = {name: passages_of(questions, make, size) for name, make in SPLITTERS.items()}
-        for kind, retriever in retrievers.items():
-            scores = {name: recalls(questions, found, retriever) for name, found in passages.items()}
-            rows.append([size, questions.name, kind, *_compared(scores)])
-    columns = {"budget": "{}", "questions": "", "retriever": ""} | dict.fromkeys(SPLITTERS, "{:.1f}")
-    yield Table("retrieval", columns | {"against the best peer": "{:+.1f}", "95% interval": ""}, rows)
+    columns = {"questions": "", "retriever": ""} | dict.fromkeys(SPLITTERS, "{:.1f}")
+    columns |= {"against the best peer": "{:+.1f}", "95% interval": ""}
+    for size in SIZES:
+        rows: list[list[Cell]] = []
+        for questions in question_sets(corpus / "retrieval"):
+            passages = {name: passages_of(questions, make, size) for name, make in SPLITTERS.items()}
+            for kind, retriever in retrievers.items():
+                scores = {name: recalls(questions, found, retriever) for name, found in passages.items()}
+                rows.append([questions.name, kind, *_compared(scores)])
+        yield Table(f"retrieval-{size}", columns, rows)
 
 
 def question_sets(folder: Path) -> Iterator[QuestionSet]:

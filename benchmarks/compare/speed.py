@@ -27,8 +27,11 @@ def chunkmill_on_tiktoken(size: int, markdown: bool) -> Split:
 
 
 def chonkie_on_toktok(size: int, markdown: bool) -> Split:
-    count = tokens._tokenizer(tokens.CL100K).count
-    return splitters.chonkie(size, markdown, lambda text: count(text))
+    from chonkie import RecursiveChunker
+
+    chunker = RecursiveChunker(tiktoken_encoding(), size)
+    chunker.tokenizer.count_tokens = toktok_alone(size, markdown)
+    return chunker.chunk
 
 
 def tiktoken_alone(size: int, markdown: bool) -> Split:

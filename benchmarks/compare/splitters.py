@@ -32,10 +32,10 @@ def chunkmill(size: int, markdown: bool) -> Split:
     return partial(chunk_text, format="markdown" if markdown else "text", max_tokens=size, enrich=False)
 
 
-def chonkie(size: int, markdown: bool, tokenizer: Any = None) -> Split:
+def chonkie(size: int, markdown: bool) -> Split:
     from chonkie import RecursiveChunker
 
-    return RecursiveChunker(tokenizer or tiktoken_encoding(), size).chunk
+    return RecursiveChunker(tiktoken_encoding(), size).chunk
 
 
 def chonkie_by_headings(size: int, markdown: bool) -> Split:
