@@ -43,7 +43,7 @@ Retriever = Callable[[list[str], list[str]], Iterable[np.ndarray]]
 
 def run(corpus: Path) -> Iterator[Table]:
     retrievers: dict[str, Retriever] = {"BM25": bm25, "MiniLM": Embedder().similarities}
-    columns = {"questions": "", "retriever": ""} | dict.fromkeys(SPLITTERS, "{:.1f}")
+    columns = {"retriever": ""} | dict.fromkeys(SPLITTERS, "{:.1f}")
     columns |= {"against the best peer": "{:+.1f}", "95% interval": ""}
     for size in SIZES:
         rows: list[list[Cell]] = []
@@ -52,7 +52,7 @@ def run(corpus: Path) -> Iterator[Table]:
             for kind, retriever in retrievers.items():
                 scores = {name: recalls(questions, found, retriever) for name, found in passages.items()}
                 rows.append([questions.name, kind, *_compared(scores)])
-        yield Table(f"retrieval-{size}", columns, rows)
+        yield Table(f"retrieval-{size}", {f"questions, with chunks of {size}": ""} | columns, rows)
 
 
 def question_sets(folder: Path) -> Iterator[QuestionSet]:

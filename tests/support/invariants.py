@@ -61,14 +61,17 @@ def _assert_structure(text, blocks, chunks, sizes, count):
     for chunk, following in pairwise([*chunks, None]):
         first, last = bisect_right(starts, chunk.span.start) - 1, bisect_left(starts, chunk.span.end) - 1
         held = range(first, last + 1)
-        body = [paths[at] for at in held if blocks[at].kind is not BlockKind.HEADING]
+        body = [
+            paths[at] for at in held if blocks[at].kind not in (BlockKind.HEADING, BlockKind.FRONT_MATTER)
+        ]
         assert chunk.heading_path == _shared(body or [paths[at] for at in held])
         block = blocks[last]
         if block.kind in (BlockKind.TABLE, BlockKind.CODE):
             end = block.start + len(block.body)
             assert chunk.span.end == end or not fits(last, end), f"line {block.line} fits and is cut"
         if block.kind is BlockKind.HEADING and following:
-            assert not body, f"a chunk ends on the heading on line {block.line}"
+            only_headings = all(blocks[at].kind is BlockKind.HEADING for at in held)
+            assert only_headings, f"a chunk ends on the heading on line {block.line}"
             after = next((at for at in range(last, len(blocks)) if blocks[at].kind is not block.kind), None)
             assert after is None or not fits(after, starts[after] + 60), f"line {block.line} ends a chunk"
         if not sizes["overlap_tokens"] and sizes["tokenizer"] == "cl100k_base":

@@ -52,6 +52,11 @@ def test_only_top_level_headings_open_sections(text, path):
     assert (chunk.heading_path, chunk.context) == (path, " > ".join(path))
 
 
+def test_front_matter_is_not_body_text_outside_the_first_heading():
+    [chunk] = checked_chunks("---\ntitle: Pumps\n---\n# Manual\n\nBody\n")
+    assert chunk.heading_path == ["Manual"]
+
+
 def test_front_matter_gives_the_title():
     assert run_of("---\ntitle: Pumps\n---\nBody\n").started.title == "Pumps"
 

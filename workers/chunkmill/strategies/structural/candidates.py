@@ -12,7 +12,7 @@ from chunkmill.text.budgets import Ruler
 from chunkmill.text.sections import shared_path
 from chunkmill.text.tokens import count_tokens
 
-_HEADING = BlockKind.HEADING
+_NOT_BODY = frozenset({BlockKind.HEADING, BlockKind.FRONT_MATTER})
 _adds_up = attrgetter("adds_up")
 _TAIL_CHARS = 24
 _NOT_IN_WORDS = " \n”’。" + punctuation
@@ -74,10 +74,10 @@ def _trailing_tokens_of_ending(ending: str) -> int:
 
 
 def _body_path(blocks: list[Block], paths: list[Path]) -> Path:
-    """The deepest path shared by all the text under headings, or by the headings if there is nothing else."""
+    """The deepest path shared by all the body text, or by whatever there is if it has none."""
     body = {
         paths[at]
         for at, block in enumerate(blocks)
-        if block.kind is not _HEADING and not block.text.isspace()
+        if block.kind not in _NOT_BODY and not block.text.isspace()
     }
     return reduce(shared_path, body or paths)
