@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager
 import psutil
 import pytest
 
-from chunkmill.model.errors import PassingFault
+from chunkmill.model.errors import PassingFault, SettingsError
 from chunkmill.model.topics import ENRICHED, RAW
 from chunkmill.runtimes.kafka import reading
 from chunkmill.runtimes.kafka.connection import Connection
@@ -94,10 +94,10 @@ async def test_after_a_fault_the_partition_is_read_again_from_its_position(kafka
     assert stage.seen.count(b"fail") == 3
 
 
-async def test_a_bug_in_a_stage_ends_the_worker_and_skips_nothing(kafka_log):
+async def test_a_settings_error_ends_the_worker_and_skips_nothing(kafka_log):
     await send(kafka_log, 0, b"fail", b"2")
-    with pytest.raises(ZeroDivisionError):
-        await kafka_log.run(Copy(ZeroDivisionError()), lambda: None)
+    with pytest.raises(SettingsError):
+        await kafka_log.run(Copy(SettingsError()), lambda: None)
     async with working(kafka_log, Copy()):
         assert await output(kafka_log, 2) == [b"fail", b"2"]
 
