@@ -21,6 +21,8 @@ FETCH_WAIT_MS = 250
 MARKER_WAIT_MS = 20
 """A fetch that brings only commit markers moves the position without waking its reader."""
 HEARTBEAT_MS = 500
+METADATA_MS = 10_000
+"""A broker that has just restarted may not list a topic yet, and aiokafka keeps that for 5 minutes."""
 FOR_EVER_MS = 2**31 - 1
 
 
@@ -39,6 +41,7 @@ def new_consumer(
         fetch_max_wait_ms=wait_ms,
         session_timeout_ms=int(connection.tuning.session_seconds * 1000),
         heartbeat_interval_ms=HEARTBEAT_MS,
+        metadata_max_age_ms=METADATA_MS,
         # Slow work is no reason to leave a group.
         max_poll_interval_ms=FOR_EVER_MS,
     )
