@@ -6,17 +6,30 @@ import json
 import sqlite3
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.errors import KafkaError
+from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 
 TOMBSTONE_SECONDS = 30 * 24 * 3600
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS chunks (key TEXT PRIMARY KEY, document_id, context, content, start_line, end_line);
 CREATE TABLE IF NOT EXISTS positions (partition INTEGER PRIMARY KEY, next_offset, caught_up_at);
 """
+
+
+def is_abort_marker(_: object, batch: Iterator[Any]) -> bool:
+    marker = next(batch, None)
+    return marker is not None and ControlRecord.parse(marker.key) == ABORT_MARKER
+
+
+# Compaction can empty a transaction's marker, and aiokafka 0.14 would stop there for good.
+PartitionRecords._contains_abort_marker = is_abort_marker
 
 
 def apply(database: sqlite3.Connection, record: ConsumerRecord) -> None:

@@ -45,7 +45,8 @@ def chunk_text(
         raise DocumentError(ErrorCode.UNDECODABLE, cause, document_id) from None
     loaded = load_profile(profile, max_tokens=max_tokens, max_chunk_size=max_chunk_size)
     order = Order(document_id, loaded, "utf-8", {}, _LIMITS, format)
-    return [event for event in run_stages(source, order, enrich=enrich) if isinstance(event, Chunk)]
+    events = run_stages(source, order, enrich=enrich, spool=False)
+    return [event for event in events if isinstance(event, Chunk)]
 
 
 def chunk_file(

@@ -38,8 +38,8 @@ class Run:
         yield self.completed
 
     @classmethod
-    def collect(cls, events: Iterable[RunEvent]) -> "Run":
-        """Gather a stage's output. Chunks past the first few megabytes wait in a spool."""
+    def collect(cls, events: Iterable[RunEvent], *, spool: bool = True) -> "Run":
+        """Gather a stage's output. With `spool`, chunks past the first few megabytes wait in a file."""
         frame: list[RunEvent] = []
         held: list[Chunk] = []
         rest: Spool[bytes] = Spool()
@@ -47,7 +47,7 @@ class Run:
         for event in events:
             if not isinstance(event, Chunk):
                 frame.append(event)
-            elif size < HELD_CHARS:
+            elif size < HELD_CHARS or not spool:
                 held.append(event)
                 size += len(event.content) + 500
             else:
