@@ -2,6 +2,7 @@
 
 import multiprocessing
 import resource
+import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -35,7 +36,8 @@ def cost_of(
 
 
 def _split_once(make: Callable[[int, bool], Split], files: Sequence[Path], limit: int) -> Cost:
-    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+    # A limit on CPU time would make Linux count that time in ticks, and a small file could then cost nothing.
+    signal.alarm(limit)
     split = make(SIZE, files[0].suffix == ".md")
     split(WARM_UP)
     seconds = []
