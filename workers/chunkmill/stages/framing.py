@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode
-from chunkmill.model.events import Chunk
+from chunkmill.model.events import Chunk, Event
+from chunkmill.model.messages import Record
 from chunkmill.model.runs import Run
+
+
+def opening_event(first: Record) -> Event | None:
+    """The event that a delivery begins with, or None for a type that this release does not know."""
+    event = decode(first.value or b"")
+    if event and getattr(event, "document_id", None) != first.key:
+        raise DocumentError(ErrorCode.MALFORMED_EVENT, "an event's key is not its document id")
+    return event
 
 
 def check_framing(run: Run) -> Run:

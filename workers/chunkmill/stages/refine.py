@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStarted
 from chunkmill.model.limits import Limits
@@ -12,6 +11,7 @@ from chunkmill.model.messages import Envelope
 from chunkmill.profiles import Router
 from chunkmill.stages.contract import Delivery, Handler, Outcome
 from chunkmill.stages.failures import failure
+from chunkmill.stages.framing import opening_event
 from chunkmill.stages.jobs import REFINEMENTS, refine_delivery
 from chunkmill.stages.sandbox import Sandbox
 
@@ -29,9 +29,7 @@ class Refine:
     async def _handle(self, delivery: Delivery) -> Outcome:
         first, (_, onward) = delivery.first, REFINEMENTS[self.name]
         try:
-            event = decode(first.value or b"")
-            if event and getattr(event, "document_id", None) != first.key:
-                raise DocumentError(ErrorCode.MALFORMED_EVENT, "an event's key is not its document id")
+            event = opening_event(first)
         except DocumentError as error:
             is_run = delivery.event_type == "document.started"
             return failure(self.name, first, error, onward=onward if is_run else None)

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 
-from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode, PassingFault
 from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStarted, Notice
 from chunkmill.model.log import Log
@@ -17,7 +16,7 @@ from chunkmill.model.topics import CURRENT
 from chunkmill.settings import Settings
 from chunkmill.stages.contract import Delivery, Handler, Outcome
 from chunkmill.stages.failures import failure
-from chunkmill.stages.framing import check_framing
+from chunkmill.stages.framing import check_framing, opening_event
 from chunkmill.stages.publish.ledger import STAGE, Ledger, digest
 from chunkmill.stages.publish.revision import Revision
 
@@ -53,9 +52,7 @@ class _Partition:
         revision = Revision(self.ledger, first)
         light = delivery.body.size < INLINE_BYTES and revision.live_chunks < INLINE_CHUNKS
         try:
-            event = decode(first.value or b"")
-            if event and getattr(event, "document_id", None) != first.key:
-                raise DocumentError(ErrorCode.MALFORMED_EVENT, "an event's key is not its document id")
+            event = opening_event(first)
             if event is None or revision.superseded:
                 return Outcome("passed")
             if isinstance(event, DocumentRemoved):
