@@ -7,7 +7,8 @@ import pytest
 
 from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
 from chunkmill.model.limits import Limits
-from chunkmill.readers.kinds import OLE, identify, is_media, is_temporary
+from chunkmill.readers.kinds import OLE, identify
+from chunkmill.readers.names import is_media, is_temporary
 from tests.support.chunking import as_file, blocks_of, chunks_of
 
 MARKDOWN = "# Pumps\n\nCheck them weekly.\n\n## Seals\n\nReplace them yearly.\n"

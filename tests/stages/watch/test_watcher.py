@@ -72,7 +72,8 @@ class SilentMount(Folder):
 
 async def test_documents_are_announced_and_other_files_counted(mill, log, bucket):
     mill.configure(exclude=["drafts/"])
-    others = ["a.md.meta.json", "~$a.docx", "b.md.part", ".git/c.md", "drafts/d.md", "chunkmill.toml"]
+    others = ["a.md.meta.json", "~$a.docx", "b.md.part", ".git/c.md", "drafts/d.md"]
+    others += ["chunkmill.toml", "service/chunkmill.toml"]
     for name in ["a.md", "深/い/README", "photo.JPG", "all.zip", *others]:
         write(bucket, name, "{}")
     scan = await mill.watch()

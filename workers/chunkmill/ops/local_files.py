@@ -13,14 +13,14 @@ from typing import Any, BinaryIO
 from chunkmill.buckets.attributes import META_BYTES, parse_attributes
 from chunkmill.buckets.contract import META_SUFFIX
 from chunkmill.buckets.names import id_of
+from chunkmill.buckets.selection import kind_by_name
 from chunkmill.model.blocks import Document
 from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
 from chunkmill.model.events import RunEvent
 from chunkmill.model.limits import Limits
 from chunkmill.profiles import Choice, Router
 from chunkmill.readers import open_document
-from chunkmill.readers.kinds import is_media, is_temporary
-from chunkmill.settings import FILE_NAME
+from chunkmill.readers.names import is_temporary
 from chunkmill.stages.cutting import Order
 from chunkmill.stages.direct import run_stages
 
@@ -106,10 +106,7 @@ def _documents_in(folder: Path) -> Iterator[Path]:
     except OSError:
         yield folder
         return
-    for file in files:
-        name = file.name
-        if not (is_temporary(name) or is_media(name) or name.endswith(META_SUFFIX) or name == FILE_NAME):
-            yield file
+    yield from (file for file in files if kind_by_name(file.name) == "documents")
     for child in children:
         if child.is_dir() and not (child.is_symlink() or is_temporary(f"{child.name}/")):
             yield from _documents_in(child)

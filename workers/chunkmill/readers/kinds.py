@@ -5,14 +5,7 @@ from typing import BinaryIO
 
 from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
 from chunkmill.readers.decoding import marked_encoding, read_at, wide_encoding
-from chunkmill.readers.extensions import MEDIA, OTHER, claim_of, extension_of
-
-TEMPORARY_NAME = re.compile(
-    r"~\$.*|#.*#|.*~|thumbs\.db|ehthumbs\.db|desktop\.ini|icon\r|.*:zone\.identifier|.*___jb_(?:tmp|old)___"
-    r"|.*\.(?:part|partial|filepart|crdownload|download|opdownload|tmp|temp|sw[opx]|crswap|lock|lck|!qb|!ut)",
-    re.IGNORECASE | re.DOTALL,
-)
-SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"})
+from chunkmill.readers.names import MEDIA, OTHER, claim_of, extension_of
 
 READABLE = "Markdown, plain text, HTML, Word (.docx) and PDF"
 SNIFFED_BYTES = 16 * 1024
@@ -36,18 +29,6 @@ MARKDOWN_OPENING = re.compile(r"\s*+#{1,6} \S.*\n\n|---\n[\w-]+:.*\n(?:.*\n){0,5
 MARKDOWN_SIGN = re.compile(
     r"\n\n#{1,6} \S|\n#{2,6} \S|\n```|\n\|? ?:?-++:? ?\| ?:?-|\]\((?:https?://|#|\./)|\A#{1,6} \S"
 )
-
-
-def is_temporary(path: str) -> bool:
-    """A lock file, an unfinished download, or anything hidden or in a hidden folder."""
-    parts = path.split("/")
-    hidden = any(part in SYSTEM_FOLDERS or (part.startswith(".") and part.strip(".")) for part in parts)
-    return hidden or bool(TEMPORARY_NAME.fullmatch(parts[-1]))
-
-
-def is_media(path: str) -> bool:
-    """Named as an image, a recording or an archive."""
-    return claim_of(path) == MEDIA
 
 
 def identify(source: BinaryIO, name: str, encoding: str | None = None) -> str:

@@ -11,6 +11,7 @@ from chunkmill.buckets.attributes import META_BYTES, parse_attributes
 from chunkmill.buckets.contract import META_SUFFIX, Bucket, Changed, Entry
 from chunkmill.buckets.fingerprints import fingerprint
 from chunkmill.buckets.names import refuse_escape
+from chunkmill.buckets.selection import kind_of
 from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
 from chunkmill.model.events import DocumentArrived, DocumentRemoved
@@ -24,7 +25,6 @@ from chunkmill.stages.failures import failure
 from chunkmill.stages.fetching import fetched, read_whole
 from chunkmill.stages.jobs import cut_source
 from chunkmill.stages.sandbox import Sandbox
-from chunkmill.stages.watch.survey import Survey
 
 SETTLE_SECONDS = 0.5
 LOOKS = 4
@@ -99,7 +99,7 @@ class ChunkStage:
     async def _look(self, arrival: _Arrival) -> Outcome:
         document_id = arrival.record.key
         refuse_escape(document_id)
-        is_ignored = Survey(self.bucket, self.router).kind_of(document_id) == "ignored"
+        is_ignored = kind_of(document_id, self.router) == "ignored"
         entry = None if is_ignored else await self.bucket.stat(document_id)
         if entry is None:
             agreed = isinstance(arrival.event, DocumentRemoved)

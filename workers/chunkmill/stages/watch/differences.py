@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from chunkmill import metrics
 from chunkmill.buckets.contract import META_SUFFIX, Bucket
+from chunkmill.buckets.selection import kind_of
 from chunkmill.model.errors import DocumentError
 from chunkmill.model.events import DocumentArrived, DocumentRemoved
 from chunkmill.model.log import Announcer, Log
@@ -89,7 +90,7 @@ class Differences:
     async def look_at(self, paths: Collection[str]) -> bool:
         """Deal with single paths. False if it takes a scan to know what has happened."""
         names = {path.removesuffix(META_SUFFIX) for path in paths}
-        names = {name for name in names if self._survey.kind_of(name) == "documents"}
+        names = {name for name in names if kind_of(name, self._router) == "documents"}
         if len(names) > MANY:
             return False
         try:

@@ -1,18 +1,15 @@
-"""Which of a bucket's files are documents, and how each stands now."""
+"""How each of a bucket's documents stands now."""
 
 import asyncio
 from collections import Counter
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from chunkmill.buckets.contract import META_SUFFIX, Bucket, Entry, Unlisted
 from chunkmill.buckets.fingerprints import fingerprint
+from chunkmill.buckets.selection import Kind, kind_of
 from chunkmill.profiles import Router
-from chunkmill.readers.kinds import is_media, is_temporary
-from chunkmill.settings import FILE_NAME
-
-Kind = Literal["documents", "skipped", "ignored"]
 
 
 class Sighting(NamedTuple):
@@ -37,14 +34,6 @@ class Survey:
         self._bucket = bucket
         self._router = router
 
-    def kind_of(self, path: str) -> Kind:
-        # The settings may hold secrets, and lie in the bucket when that is the current folder.
-        if path.endswith(META_SUFFIX) or path == FILE_NAME:
-            return "ignored"
-        if is_temporary(path) or not self._router.admits(path):
-            return "ignored"
-        return "skipped" if is_media(path) else "documents"
-
     async def everything(self) -> Listing:
         listing = Listing()
         entries: dict[str, Entry] = {}
@@ -64,7 +53,7 @@ class Survey:
 
     def _sort(self, entries: dict[str, Entry], listing: Listing) -> None:
         for path, entry in entries.items():
-            kind = self.kind_of(path)
+            kind = kind_of(path, self._router)
             listing.counts[kind] += 1
             if kind == "documents":
                 listing.documents[path] = self._sighting(entry, entries.get(path + META_SUFFIX))

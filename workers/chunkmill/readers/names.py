@@ -1,5 +1,7 @@
 """What a file's name claims that it is."""
 
+import re
+
 MEDIA = "media"
 OTHER = "other"
 
@@ -23,6 +25,13 @@ _EXTENSIONS = {
 }
 CLAIMS = {extension: claim for claim, names in _EXTENSIONS.items() for extension in names.split()}
 
+TEMPORARY_NAME = re.compile(
+    r"~\$.*|#.*#|.*~|thumbs\.db|ehthumbs\.db|desktop\.ini|icon\r|.*:zone\.identifier|.*___jb_(?:tmp|old)___"
+    r"|.*\.(?:part|partial|filepart|crdownload|download|opdownload|tmp|temp|sw[opx]|crswap|lock|lck|!qb|!ut)",
+    re.IGNORECASE | re.DOTALL,
+)
+SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"})
+
 
 def extension_of(path: str) -> str:
     stem, _, extension = path.rpartition("/")[2].rpartition(".")
@@ -32,3 +41,15 @@ def extension_of(path: str) -> str:
 def claim_of(path: str) -> str | None:
     """A format, `MEDIA`, `OTHER` for a kind that we know and do not read, or None."""
     return CLAIMS.get(extension_of(path))
+
+
+def is_temporary(path: str) -> bool:
+    """A lock file, an unfinished download, or anything hidden or in a hidden folder."""
+    parts = path.split("/")
+    hidden = any(part in SYSTEM_FOLDERS or (part.startswith(".") and part.strip(".")) for part in parts)
+    return hidden or bool(TEMPORARY_NAME.fullmatch(parts[-1]))
+
+
+def is_media(path: str) -> bool:
+    """Named as an image, a recording or an archive."""
+    return claim_of(path) == MEDIA
