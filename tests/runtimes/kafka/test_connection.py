@@ -33,7 +33,7 @@ def test_anything_else_is_refused_without_being_quoted(broker):
         ('ca_file = "gone.pem"', "kafka.ca_file: .*gone.pem: No such file"),
         ('certificate_file = "gone.pem"', "kafka.certificate_file: .*gone.pem: No such file"),
         ('key_password = "hunter2"', "needs its `certificate_file`"),
-        ("replication = 2\nmin_in_sync = 3", "above `replication`"),
+        ("replication_factor = 2\nmin_insync_replicas = 3", "above `replication_factor`"),
     ],
 )
 def test_a_mistake_in_the_kafka_table_is_named_and_shows_no_secret(tmp_path, table, reason):

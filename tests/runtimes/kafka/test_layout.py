@@ -8,7 +8,8 @@ from confluent_kafka import Producer
 from chunkmill.model.errors import SettingsError
 from chunkmill.model.topics import CURRENT, DEAD_LETTERS, RAW, declared_topics
 from chunkmill.runtimes import open_runtime
-from chunkmill.runtimes.kafka.layout import IDENTITY, topic_config
+from chunkmill.runtimes.kafka.identity import IDENTITY
+from chunkmill.runtimes.kafka.layout import topic_config
 from chunkmill.settings import Settings
 from tests.support.services import free_port
 
@@ -92,7 +93,9 @@ async def test_a_newer_format_is_refused(kafka_settings, kafka_log):
 
 async def test_more_replicas_than_brokers_are_refused(kafka_broker):
     with pytest.raises(SettingsError, match=r"would not create.*[Rr]eplication factor"):
-        await opened(Settings(broker=kafka_broker, prefix="never.", kafka={"replication": 9}), create=True)
+        await opened(
+            Settings(broker=kafka_broker, prefix="never.", kafka={"replication_factor": 9}), create=True
+        )
 
 
 async def test_a_broker_that_is_not_there_is_named_unless_another_is(kafka_settings):

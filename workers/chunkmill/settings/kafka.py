@@ -29,8 +29,12 @@ class KafkaSettings(Section):
         pattern=r"^[\w.]+:[\w.]+$",
         description="For OAUTHBEARER: `module:function`, called for each connection. It may be async.",
     )
-    replication: int | None = Field(None, ge=1, description="For new topics; by default 3, or every broker.")
-    min_in_sync: int | None = Field(None, ge=1, description="For new topics; by default a majority of those.")
+    replication_factor: int | None = Field(
+        None, ge=1, description="For new topics; by default 3, or every broker."
+    )
+    min_insync_replicas: int | None = Field(
+        None, ge=1, description="For new topics; by default a majority of those."
+    )
     compression: Literal["zstd", "lz4", "gzip", "none"] = Field("zstd", description="Of what is written.")
     session_seconds: float = Field(6, gt=0, description="A worker silent for this long loses its partitions.")
     request_seconds: float = Field(30, gt=0, description="How long to wait for one answer from a broker.")
@@ -55,6 +59,7 @@ class KafkaSettings(Section):
     def _consistent(self) -> Self:
         by_password, by_token = self.sasl not in (None, "OAUTHBEARER"), self.sasl == "OAUTHBEARER"
         login, tokens = (self.username, self.password), (self.token_file, self.token_provider)
+        replicas, in_sync = self.replication_factor, self.min_insync_replicas or 1
         mistakes = {
             "`tls` is false, but a CA or a certificate is named": self.tls is False and self.encrypted,
             "a key needs its `certificate_file`": (self.key_file or self.key_password)
@@ -64,8 +69,7 @@ class KafkaSettings(Section):
             and not by_password,
             "OAUTHBEARER needs either `token_file` or `token_provider`": by_token and tokens.count(None) != 1,
             "a token needs `sasl` to be OAUTHBEARER": any(tokens) and not by_token,
-            "`min_in_sync` is above `replication`": self.replication
-            and (self.min_in_sync or 1) > self.replication,
+            "`min_insync_replicas` is above `replication_factor`": replicas and in_sync > replicas,
         }
         for mistake, made in mistakes.items():
             if made:

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 
-from chunkmill.model.errors import RebuildRequired
 from chunkmill.model.messages import Record
 from chunkmill.runtimes.embedded import writes
 from chunkmill.runtimes.embedded.membership import HEARTBEAT_SECONDS, Member, share_of
 from chunkmill.runtimes.embedded.store import Store
+from chunkmill.runtimes.subscribers import away_too_long
 
 
 async def read(
@@ -36,17 +36,6 @@ def _catch_up(
             positions[partition] = batch[-1].offset + 1 if batch else end
             if batch:
                 yield batch
-
-
-class AnonymousSubscription:
-    def __init__(self, store: Store, topic: str, follow: bool) -> None:
-        self._store, self._topic, self._follow = store, topic, follow
-
-    def batches(self) -> AsyncGenerator[list[Record], None]:
-        return read(self._store, self._topic, None, self._follow)
-
-    async def commit(self, positions: Mapping[int, int]) -> None:
-        """With no group there is nowhere to keep a position."""
 
 
 class GroupSubscription:
@@ -86,10 +75,7 @@ class GroupSubscription:
             topic,
         )
         if any(missed for _, _, missed in rows):
-            raise RebuildRequired(
-                f"the group `{group}` was away for longer than {topic} remembers; "
-                "empty its index and read the topic again from the start"
-            )
+            raise away_too_long(group, topic)
         stored = {partition: position for partition, position, _ in rows}
         share = share_of(self._member, len(self._streams))
         for partition in self._positions.keys() - share:

@@ -19,6 +19,7 @@ from chunkmill.runtimes.embedded.membership import HEARTBEAT_SECONDS, join, live
 from chunkmill.runtimes.embedded.store import Store
 from chunkmill.runtimes.embedded.workers import run_stage
 from chunkmill.runtimes.locks import try_lock
+from chunkmill.runtimes.subscribers import AnonymousSubscription, still_running
 from chunkmill.settings import Settings
 from chunkmill.stages.contract import Stage
 
@@ -120,7 +121,7 @@ class Embedded:
 
     async def rewind(self, group: str, topic: str, positions: Mapping[int, int]) -> None:
         if any(member.group == group for member in live_members(self._store.folder)):
-            raise SettingsError(f"the group `{group}` has running consumers; stop them first")
+            raise still_running(group)
         streams = self._store.streams(topic)
         await self._store.write(writes.rewind, group, {streams[part]: at for part, at in positions.items()})
 
@@ -142,7 +143,7 @@ class Embedded:
         self, topic: str, group: str | None, *, follow: bool
     ) -> AsyncIterator[Subscription]:
         if group is None:
-            yield reading.AnonymousSubscription(self._store, topic, follow)
+            yield AnonymousSubscription(self, topic, follow)
             return
         async with join(self._store.folder, group, topic) as member:
             yield reading.GroupSubscription(self._store, member, follow)

@@ -13,12 +13,12 @@ from aiokafka.protocol.admin import DescribeGroupsRequest, ListGroupsRequest
 from aiokafka.protocol.commit import OffsetCommitRequest
 from aiokafka.protocol.offset import OffsetRequest
 
-from chunkmill.model.errors import SettingsError
 from chunkmill.model.log import Group
 from chunkmill.model.topics import declared_topics, stage_group
 from chunkmill.runtimes.kafka.aiokafka_hooks import UNSTABLE_OFFSET_COMMIT, PositionsRequest
 from chunkmill.runtimes.kafka.connection import Connection
 from chunkmill.runtimes.kafka.faults import attempt, raise_for
+from chunkmill.runtimes.subscribers import still_running
 
 Answer = TypeVar("Answer")
 
@@ -134,7 +134,7 @@ class Cluster:
             reply = await self._send_to_coordinator(group, request)
             for _, code in reply.topics[0][1]:
                 if code in (errors.UnknownMemberIdError.errno, errors.RebalanceInProgressError.errno):
-                    raise SettingsError(f"the group `{group}` has running consumers; stop them first")
+                    raise still_running(group)
                 raise_for(code, self._prefix + group)
 
         if moves:

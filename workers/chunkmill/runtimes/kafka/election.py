@@ -12,7 +12,7 @@ from chunkmill.runtimes.kafka import reading, writing
 from chunkmill.runtimes.kafka.assignor import SteadyAssignor
 from chunkmill.runtimes.kafka.cluster import WATCHERS, Cluster
 from chunkmill.runtimes.kafka.faults import attempt
-from chunkmill.runtimes.kafka.layout import IDENTITY
+from chunkmill.runtimes.kafka.identity import IDENTITY
 
 STANDBY_MS = 200
 

@@ -1,40 +1,33 @@
-"""Creates a prefix's topics or checks those that are there, and keeps the prefix's identity."""
+"""Creates a prefix's topics, or checks those that are there."""
 
 import asyncio
 import logging
-import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import orjson
 from aiokafka import errors
 from aiokafka.admin.config_resource import ConfigResourceType
 from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
 from aiokafka.protocol.metadata import MetadataRequest
-from pydantic import BaseModel, ValidationError
 
 from chunkmill.model.errors import MissingLog, SettingsError
-from chunkmill.model.messages import Message
 from chunkmill.model.topics import DEFAULT_PARTITIONS, Topic, declared_topics, kept_days
-from chunkmill.runtimes.kafka import reading, writing
 from chunkmill.runtimes.kafka.cluster import Cluster
 from chunkmill.runtimes.kafka.faults import raise_for
+from chunkmill.runtimes.kafka.identity import (
+    IDENTITY,
+    Identity,
+    propose_identity,
+    read_identity,
+    refuse_other,
+)
 from chunkmill.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 1
 DAY_MS = 24 * 3600 * 1000
 CREATION_SECONDS = 3.0
 """How long another process may need to finish creating the topics."""
-
-IDENTITY = Topic("log.identity", "The format, partition count and bucket of this prefix.", "random", [], True)
-
-
-class Identity(BaseModel, frozen=True):
-    format: int = FORMAT
-    partitions: int
-    bucket: str | None
 
 
 def topic_config(topic: Topic, settings: Settings, message_bytes: int) -> dict[str, str]:
@@ -71,7 +64,7 @@ class Layout:
             counts = await self._wait_for(self._topics, CREATION_SECONDS)
         found = self._common_count(counts)
         wanted = Identity(partitions=self._settings.partitions or found or DEFAULT_PARTITIONS, bucket=bucket)
-        identity = await self._identity()
+        identity = await read_identity(self._cluster)
         partitions = (identity or wanted).partitions
         if found and found != partitions:
             raise SettingsError(
@@ -79,10 +72,10 @@ class Layout:
                 "to resize, start a new prefix"
             )
         if identity:
-            self._refuse_other(identity, bucket)
+            refuse_other(identity, self._settings, bucket)
         if (create and not identity) or (bucket and not (identity and identity.bucket)):
-            identity = await self._propose(Identity(partitions=partitions, bucket=bucket))
-            self._refuse_other(identity, bucket)
+            identity = await propose_identity(self._cluster, Identity(partitions=partitions, bucket=bucket))
+            refuse_other(identity, self._settings, bucket)
         identity = identity or wanted
         if create:
             await self._create(
@@ -123,54 +116,16 @@ class Layout:
             raise SettingsError(f"the topics must all have the same number of partitions, but {listed}")
         return next(iter(shared.values()), None)
 
-    async def _identity(self) -> Identity | None:
-        """The first record decides, and so does the first to name a bucket. So racing processes agree."""
-        identity = None
-        async for batch in reading.read(self._cluster, IDENTITY.name, {0: 0}, follow=False):
-            for record in batch:
-                claim = self._parse(record.value or b"")
-                if not identity or (not identity.bucket and claim.partitions == identity.partitions):
-                    identity = claim
-        return identity
-
-    def _parse(self, value: bytes) -> Identity:
-        try:
-            fields = orjson.loads(value)
-            if fields["format"] > FORMAT:
-                raise SettingsError(
-                    f"the prefix `{self._prefix}` has format {fields['format']}, from a newer release; "
-                    f"this one reads format {FORMAT}"
-                )
-            return Identity.model_validate(fields)
-        except (orjson.JSONDecodeError, KeyError, TypeError, ValidationError):
-            raise SettingsError(f"{self._prefix}{IDENTITY.name} holds a record that is not ours") from None
-
-    async def _propose(self, identity: Identity) -> Identity:
-        record = Message(IDENTITY.name, secrets.token_hex(8), identity.model_dump_json().encode(), {})
-        async with writing.open_producer(self._cluster) as producer:
-            await producer.send([(0, record)])
-        return await self._identity() or identity
-
-    def _refuse_other(self, identity: Identity, bucket: str | None) -> None:
-        if self._settings.partitions not in (None, identity.partitions):
-            raise SettingsError(
-                f"the prefix `{self._prefix}` has {identity.partitions} partitions, not "
-                f"{self._settings.partitions}; to resize, start a new prefix"
-            )
-        if bucket and identity.bucket not in (None, bucket):
-            raise SettingsError(
-                f"the prefix `{self._prefix}` belongs to the bucket {identity.bucket}, not {bucket}; "
-                "give another --prefix"
-            )
-
     async def _create(self, names: Sequence[str], partitions: int) -> None:
         if not names:
             return
         connection = self._cluster.connection
-        copies = connection.tuning.replication or min(3, len(self._cluster.client.cluster.brokers()))
-        in_sync = connection.tuning.min_in_sync or copies // 2 + 1
+        copies = connection.tuning.replication_factor or min(3, len(self._cluster.client.cluster.brokers()))
+        in_sync = connection.tuning.min_insync_replicas or copies // 2 + 1
         if in_sync > copies:
-            raise SettingsError(f"kafka.min_in_sync is {in_sync}, but topics would have {copies} replicas")
+            raise SettingsError(
+                f"kafka.min_insync_replicas is {in_sync}, but topics would have {copies} replicas"
+            )
         topics: list[tuple[object, ...]] = []
         for name in names:
             config = topic_config(self._topics[name], self._settings, connection.message_bytes)

@@ -15,8 +15,10 @@ from chunkmill.runtimes.kafka.cluster import EARLIEST, Cluster
 from chunkmill.runtimes.kafka.connection import Connection
 from chunkmill.runtimes.kafka.election import open_announcer
 from chunkmill.runtimes.kafka.faults import attempt
-from chunkmill.runtimes.kafka.layout import Identity, Layout
-from chunkmill.runtimes.kafka.subscriptions import AnonymousSubscription, open_subscription
+from chunkmill.runtimes.kafka.identity import Identity
+from chunkmill.runtimes.kafka.layout import Layout
+from chunkmill.runtimes.kafka.subscriptions import open_subscription
+from chunkmill.runtimes.subscribers import AnonymousSubscription
 from chunkmill.settings import Settings
 from chunkmill.stages.contract import Stage
 
@@ -85,7 +87,7 @@ class Kafka:
         self, topic: str, group: str | None, *, follow: bool
     ) -> AbstractAsyncContextManager[Subscription]:
         if group is None:
-            return nullcontext(AnonymousSubscription(self._cluster, topic, self.partitions, follow))
+            return nullcontext(AnonymousSubscription(self, topic, follow))
         return open_subscription(self._cluster, topic, group, self.partitions, follow)
 
     def writer(self, stage: str, partition: int) -> AbstractAsyncContextManager[Writer]:

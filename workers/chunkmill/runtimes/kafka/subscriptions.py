@@ -8,29 +8,17 @@ from dataclasses import dataclass
 from aiokafka import AIOKafkaConsumer, TopicPartition, errors
 from aiokafka.structs import OffsetAndMetadata
 
-from chunkmill.model.errors import RebuildRequired
 from chunkmill.model.messages import Record
 from chunkmill.model.topics import CURRENT, declared_topics
 from chunkmill.runtimes.kafka import reading
 from chunkmill.runtimes.kafka.aiokafka_hooks import assignment_of
 from chunkmill.runtimes.kafka.cluster import EARLIEST, LATEST, Cluster
 from chunkmill.runtimes.kafka.faults import attempt
+from chunkmill.runtimes.subscribers import away_too_long
 
 DAY = 24 * 3600
 IDLE_MS = 1000
 REFRESH_SECONDS = 60
-
-
-class AnonymousSubscription:
-    def __init__(self, cluster: Cluster, topic: str, partitions: int, follow: bool) -> None:
-        self._cluster, self._topic, self._partitions, self._follow = cluster, topic, partitions, follow
-
-    def batches(self) -> AsyncGenerator[list[Record], None]:
-        start = dict.fromkeys(range(self._partitions), 0)
-        return reading.read(self._cluster, self._topic, start, follow=self._follow)
-
-    async def commit(self, positions: Mapping[int, int]) -> None:
-        """With no group there is nowhere to keep a position."""
 
 
 @dataclass(slots=True)
@@ -54,13 +42,8 @@ class GroupSubscription:
         group: str,
         ends: Mapping[int, int] | None,
     ) -> None:
-        self._cluster, self._consumer, self._topic, self._group, self._ends = (
-            cluster,
-            consumer,
-            topic,
-            group,
-            ends,
-        )
+        self._cluster, self._consumer = cluster, consumer
+        self._topic, self._group, self._ends = topic, group, ends
         self._name = cluster.connection.prefix + topic
         self._assignment: object = None
         self._progress: dict[int, _Progress] = {}
@@ -141,10 +124,7 @@ class GroupSubscription:
         for partition, (offset, note) in stored.items():
             self._progress[partition] = _Progress(offset, int(note) if note.isdecimal() else time.time())
         if await self._missed({partition: offset for partition, (offset, _) in stored.items()}):
-            raise RebuildRequired(
-                f"the group `{self._group}` was away for longer than {self._topic} remembers; "
-                "empty its index and read the topic again from the start"
-            )
+            raise away_too_long(self._group, self._topic)
 
     async def _missed(self, positions: Mapping[int, int]) -> bool:
         topic = declared_topics()[self._topic]

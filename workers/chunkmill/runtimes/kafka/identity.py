@@ -1,0 +1,67 @@
+"""What a prefix records of itself: its format, its partition count and its bucket."""
+
+import secrets
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from chunkmill.model.errors import SettingsError
+from chunkmill.model.messages import Message
+from chunkmill.model.topics import Topic
+from chunkmill.runtimes.kafka import reading, writing
+from chunkmill.runtimes.kafka.cluster import Cluster
+from chunkmill.settings import Settings
+
+FORMAT = 1
+IDENTITY = Topic("log.identity", "The format, partition count and bucket of this prefix.", "random", [], True)
+
+
+class Identity(BaseModel, frozen=True):
+    format: int = FORMAT
+    partitions: int
+    bucket: str | None
+
+
+async def read_identity(cluster: Cluster) -> Identity | None:
+    """The first record decides, and so does the first to name a bucket. So racing processes agree."""
+    identity = None
+    async for batch in reading.read(cluster, IDENTITY.name, {0: 0}, follow=False):
+        for record in batch:
+            claim = _parse(record.value or b"", cluster.connection.prefix)
+            if not identity or (not identity.bucket and claim.partitions == identity.partitions):
+                identity = claim
+    return identity
+
+
+async def propose_identity(cluster: Cluster, identity: Identity) -> Identity:
+    """Returns the one that holds, which may be another process's."""
+    record = Message(IDENTITY.name, secrets.token_hex(8), identity.model_dump_json().encode(), {})
+    async with writing.open_producer(cluster) as producer:
+        await producer.send([(0, record)])
+    return await read_identity(cluster) or identity
+
+
+def refuse_other(identity: Identity, settings: Settings, bucket: str | None) -> None:
+    if settings.partitions not in (None, identity.partitions):
+        raise SettingsError(
+            f"the prefix `{settings.prefix}` has {identity.partitions} partitions, not "
+            f"{settings.partitions}; to resize, start a new prefix"
+        )
+    if bucket and identity.bucket not in (None, bucket):
+        raise SettingsError(
+            f"the prefix `{settings.prefix}` belongs to the bucket {identity.bucket}, not {bucket}; "
+            "give another --prefix"
+        )
+
+
+def _parse(value: bytes, prefix: str) -> Identity:
+    try:
+        fields = orjson.loads(value)
+        if fields["format"] > FORMAT:
+            raise SettingsError(
+                f"the prefix `{prefix}` has format {fields['format']}, from a newer release; "
+                f"this one reads format {FORMAT}"
+            )
+        return Identity.model_validate(fields)
+    except (orjson.JSONDecodeError, KeyError, TypeError, ValidationError):
+        raise SettingsError(f"{prefix}{IDENTITY.name} holds a record that is not ours") from None
