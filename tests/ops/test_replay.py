@@ -7,7 +7,7 @@ from chunkmill.model.errors import SettingsError
 from chunkmill.model.topics import ARRIVED, CURRENT, DEAD_LETTERS, VALIDATED, stage_group
 from chunkmill.ops.replay import choose_replay, feed, parse_time, rewind
 from chunkmill.profiles import Router
-from chunkmill.stages.publish import Publish
+from chunkmill.stages.publish import PublishStage
 from tests.support.index import manual, status_of, write
 from tests.support.pipeline import chunkmill, in_background, key_on, log_flags, records_in
 from tests.support.services import until
@@ -97,7 +97,7 @@ async def test_a_rewind_never_moves_a_stage_forward(mill, log, bucket):
 
 async def test_a_running_stage_is_not_rewound(log, settings):
     ready = []
-    async with in_background(log.run(Publish(log, settings), lambda: ready.append(True))):
+    async with in_background(log.run(PublishStage(log), lambda: ready.append(True))):
         await until(lambda: ready)
         with pytest.raises(SettingsError, match="stop `chunkmill up`"):
             await rewind(log, "publish")

@@ -1,17 +1,16 @@
 """The dead letters that still stand, and trying their documents again."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import aclosing, suppress
 
 from pydantic import BaseModel, Field
 
-from chunkmill.model.errors import DocumentError
 from chunkmill.model.events import DeadLetter, DocumentArrived, DocumentRemoved, DocumentStatus
 from chunkmill.model.log import Log
 from chunkmill.model.messages import Record, sequence_of
 from chunkmill.model.topics import DEAD_LETTERS
 from chunkmill.settings.routes import matches
 from chunkmill.stages.publish.standings import statuses
+from chunkmill.stages.reading import events_on
 from chunkmill.stages.watch.memory import Announcement, Memory
 
 
@@ -90,14 +89,8 @@ async def retries(log: Log, entries: Iterable[Entry]) -> list[Announcement]:
 
 
 async def read_letters(log: Log) -> list[tuple[Record, DeadLetter]]:
-    letters = []
-    async with aclosing(log.read(DEAD_LETTERS)) as batches:
-        async for batch in batches:
-            for record in batch:
-                with suppress(DocumentError):
-                    if isinstance(letter := record.event(), DeadLetter):
-                        letters.append((record, letter))
-    return letters
+    events = events_on(log, DEAD_LETTERS)
+    return [(record, event) async for record, event in events if isinstance(event, DeadLetter)]
 
 
 def _settles(status: DocumentStatus, entry: Entry, sequence: int | None) -> bool:

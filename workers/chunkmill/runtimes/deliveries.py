@@ -32,7 +32,7 @@ class Deliveries:
             else:
                 run.frame.append(value)
             run.next_offset = record.offset + 1
-            is_run = run.event_type == "document.started" or run.event_type in _INSIDE_A_RUN
+            is_run = run.opens_run or run.event_type in _INSIDE_A_RUN
             self._open = run if is_run and kind != "document.completed" else None
             if not self._open:
                 yield run

@@ -21,9 +21,10 @@ from chunkmill.settings import Settings
 from chunkmill.stages.chunk import ChunkStage
 from chunkmill.stages.contract import Stage
 from chunkmill.stages.jobs import REFINEMENTS, warm_up
-from chunkmill.stages.publish import Publish
-from chunkmill.stages.refine import Refine
+from chunkmill.stages.publish import PublishStage
+from chunkmill.stages.refine import RefineStage
 from chunkmill.stages.sandbox import Sandbox
+from chunkmill.stages.tasks import stop_tasks
 from chunkmill.stages.watch import Scan, Watcher
 
 logger = logging.getLogger(__name__)
@@ -86,9 +87,7 @@ class Service:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
-            for task in [*tasks, *warming]:
-                task.cancel()
-            await asyncio.gather(*tasks, *warming, return_exceptions=True)
+            await stop_tasks(*tasks, *warming)
             await self._sandbox.close()
 
     async def _keep(self, name: str) -> None:
@@ -123,9 +122,9 @@ class Service:
     def _stage(self, name: str) -> Stage:
         limits = self.settings.limits
         if name == "publish":
-            return Publish(self.log, self.settings)
+            return PublishStage(self.log)
         if name in REFINEMENTS:
-            return Refine(name, self.router, self._sandbox, limits)
+            return RefineStage(name, self.router, self._sandbox, limits)
         assert self._bucket
         return ChunkStage(self._bucket, self.router, self._sandbox, limits, self.log.partitions)
 

@@ -28,6 +28,11 @@ class Delivery:
     def document_id(self) -> str:
         return self.first.key
 
+    @property
+    def opens_run(self) -> bool:
+        """Only a broken run is its document's failure. A stray event says nothing about the document."""
+        return self.event_type == "document.started"
+
 
 @dataclass(slots=True)
 class Outcome:

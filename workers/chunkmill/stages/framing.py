@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from chunkmill.model.codec import decode
 from chunkmill.model.errors import DocumentError, ErrorCode
-from chunkmill.model.events import Chunk, Event
+from chunkmill.model.events import Chunk, DocumentStarted, Event
 from chunkmill.model.messages import Record
 from chunkmill.model.runs import Run
+from chunkmill.stages.contract import Delivery
 
 
 def opening_event(first: Record) -> Event | None:
@@ -15,6 +16,13 @@ def opening_event(first: Record) -> Event | None:
     event = decode(first.value or b"")
     if event and getattr(event, "document_id", None) != first.key:
         raise DocumentError(ErrorCode.MALFORMED_EVENT, "an event's key is not its document id")
+    return event
+
+
+def opening_of_run(delivery: Delivery, event: Event) -> DocumentStarted:
+    """`event` is the delivery's first. Its header must agree, because runs are gathered by header."""
+    if not isinstance(event, DocumentStarted) or not delivery.opens_run:
+        raise DocumentError(ErrorCode.INCOMPLETE_RUN, f"a `{event.type}` event stands outside any run")
     return event
 
 

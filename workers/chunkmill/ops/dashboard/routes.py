@@ -16,6 +16,7 @@ from chunkmill.ops.dashboard.live_chunks import LiveChunks
 from chunkmill.ops.dashboard.views import Views
 from chunkmill.ops.web.monitor import Monitor
 from chunkmill.runtimes.service import Service
+from chunkmill.stages.tasks import stop_tasks
 
 STATIC = Path(__file__).with_name("static")
 PATIENCE_SECONDS = 60
@@ -48,9 +49,7 @@ async def open_dashboard(service: Service, monitor: Monitor) -> AsyncIterator[li
             *(web.get(f"/api/{name}", _handler(view)) for name, view in answers.items()),
         ]
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await stop_tasks(*tasks)
 
 
 def _handler(view: View) -> Callable[[web.Request], Awaitable[web.Response]]:

@@ -11,6 +11,7 @@ from chunkmill.model.topics import STAGE_SOURCES, stage_group
 from chunkmill.runtimes.embedded.membership import HEARTBEAT_SECONDS, join, share_of
 from chunkmill.runtimes.partition import PartitionWorker
 from chunkmill.stages.contract import Stage
+from chunkmill.stages.tasks import stop_tasks
 
 
 async def run_stage(log: Log, state: Path, stage: Stage, ready: Callable[[], None]) -> None:
@@ -30,16 +31,10 @@ async def run_stage(log: Log, state: Path, stage: Stage, ready: Callable[[], Non
                 share = share_of(member, log.partitions)
                 for partition in [partition for partition, task in tasks.items() if task.done()]:
                     tasks.pop(partition).result()
-                await _stop([tasks.pop(partition) for partition in tasks.keys() - share])
+                await stop_tasks(*[tasks.pop(partition) for partition in tasks.keys() - share])
                 tasks |= {
                     partition: asyncio.create_task(work(partition)) for partition in share - tasks.keys()
                 }
                 await asyncio.sleep(HEARTBEAT_SECONDS)
         finally:
-            await _stop(list(tasks.values()))
-
-
-async def _stop(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
+            await stop_tasks(*tasks.values())

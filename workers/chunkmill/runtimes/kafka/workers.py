@@ -13,6 +13,7 @@ from chunkmill.runtimes.kafka.faust_hooks import StageApp
 from chunkmill.runtimes.kafka.feeds import Batch
 from chunkmill.runtimes.partition import PartitionWorker
 from chunkmill.stages.contract import Stage
+from chunkmill.stages.tasks import stop_tasks
 
 logger = logging.getLogger(__name__)
 
@@ -114,6 +115,5 @@ async def run_stage(log: Log, connection: Connection, stage: Stage, ready: Calla
         raise reason if isinstance(reason, ChunkmillError) else PassingFault(f"Faust stopped: {reason!r}")
     finally:
         # The writers stop first, so that the next owner finds no transaction open.
-        for task in (working, serving):
-            task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+        await stop_tasks(working)
+        await stop_tasks(serving)

@@ -1,5 +1,5 @@
 """The publish stage: keeps chunks.current and documents.status true."""
 
-from chunkmill.stages.publish.stage import Publish
+from chunkmill.stages.publish.stage import PublishStage
 
-__all__ = ["Publish"]
+__all__ = ["PublishStage"]

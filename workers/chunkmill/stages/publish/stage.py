@@ -6,17 +6,16 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 
-from chunkmill.model.errors import DocumentError, ErrorCode, PassingFault
-from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStarted, Notice
+from chunkmill.model.errors import DocumentError, PassingFault
+from chunkmill.model.events import DocumentFailed, DocumentRemoved, Notice
 from chunkmill.model.log import Log
 from chunkmill.model.messages import SUBJECT
 from chunkmill.model.runs import Run
 from chunkmill.model.spool import Spool
 from chunkmill.model.topics import CURRENT
-from chunkmill.settings import Settings
 from chunkmill.stages.contract import Delivery, Handler, Outcome
 from chunkmill.stages.failures import failure
-from chunkmill.stages.framing import check_framing, opening_event
+from chunkmill.stages.framing import check_framing, opening_event, opening_of_run
 from chunkmill.stages.publish.ledger import STAGE, Ledger, digest
 from chunkmill.stages.publish.revision import Revision
 
@@ -25,10 +24,10 @@ INLINE_BYTES = 256 * 1024
 INLINE_CHUNKS = 500
 
 
-class Publish:
+class PublishStage:
     name = STAGE
 
-    def __init__(self, log: Log, settings: Settings) -> None:
+    def __init__(self, log: Log) -> None:
         self._log = log
 
     async def claim(self, partition: int, flush: Callable[[], Awaitable[None]]) -> Handler:
@@ -59,18 +58,13 @@ class _Partition:
                 return await _work(light, lambda: revision.remove(event))
             if isinstance(event, DocumentFailed):
                 return await self._fail(revision, event, Outcome("passed"))
-            if not isinstance(event, DocumentStarted) or delivery.event_type != event.type:
-                raise DocumentError(
-                    ErrorCode.INCOMPLETE_RUN, f"a `{event.type}` event stands outside any run"
-                )
-            attributes = event.attributes
+            attributes = opening_of_run(delivery, event).attributes
             return await _work(
                 light, lambda: revision.publish(check_framing(Run.decode(delivery.frame, delivery.body)))
             )
         except DocumentError as error:
             outcome = failure(STAGE, first, error, onward=None)
-            # Only a broken run is the document's failure. A stray event says nothing about it.
-            if delivery.event_type != "document.started" or not first.key or revision.superseded:
+            if not delivery.opens_run or not first.key or revision.superseded:
                 return outcome
             notice = Notice(code=error.code.value, message=outcome.error_message or "")
             failed = DocumentFailed(document_id=first.key, stage=STAGE, error=notice, attributes=attributes)

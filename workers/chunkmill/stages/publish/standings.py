@@ -2,15 +2,14 @@
 
 import sys
 from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, suppress
 from typing import NamedTuple
 
-from chunkmill.model.errors import DocumentError
 from chunkmill.model.events import DocumentStatus
 from chunkmill.model.log import Log
 from chunkmill.model.release import RELEASE
 from chunkmill.model.topics import STATUS
 from chunkmill.profiles import Router
+from chunkmill.stages.reading import events_on
 
 
 class Standing(NamedTuple):
@@ -23,12 +22,9 @@ class Standing(NamedTuple):
 
 async def statuses(log: Log) -> AsyncIterator[DocumentStatus]:
     """A document's last one is the one that holds."""
-    async with aclosing(log.read(STATUS)) as batches:
-        async for batch in batches:
-            for record in batch:
-                with suppress(DocumentError):
-                    if isinstance(status := record.event(), DocumentStatus):
-                        yield status
+    async for _, event in events_on(log, STATUS):
+        if isinstance(event, DocumentStatus):
+            yield event
 
 
 async def read_standings(log: Log) -> dict[str, Standing]:

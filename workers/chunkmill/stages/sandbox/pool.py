@@ -12,6 +12,7 @@ from chunkmill.model.limits import MEBI, Limits
 from chunkmill.stages.contract import Outcome
 from chunkmill.stages.sandbox.child import Job
 from chunkmill.stages.sandbox.process import Died, Process
+from chunkmill.stages.tasks import stop_tasks
 
 TICK_SECONDS = 0.05
 
@@ -63,9 +64,7 @@ class Sandbox:
             await self.run(job)
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await stop_tasks(*self._tasks)
         while self._idle:
             await self._idle.pop().stop()
 
@@ -103,8 +102,7 @@ class Sandbox:
             if is_reusable:
                 self._idle.append(process)
             else:
-                collecting.cancel()
-                await asyncio.gather(collecting, return_exceptions=True)
+                await stop_tasks(collecting)
                 await process.stop()
 
     def _check(self, process: Process, ticket: _Ticket) -> None:

@@ -1,13 +1,12 @@
 """What has been announced. The newest record of each document on documents.arrived is the only state."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import aclosing, suppress
 
-from chunkmill.model.errors import DocumentError
 from chunkmill.model.events import DocumentArrived, DocumentRemoved
 from chunkmill.model.log import Announcer, Log
 from chunkmill.model.messages import Envelope
 from chunkmill.model.topics import ARRIVED
+from chunkmill.stages.reading import events_on
 
 Announcement = DocumentArrived | DocumentRemoved
 
@@ -30,14 +29,9 @@ class Memory:
             if end > self._positions.get(part, 0)
         }
         if start:
-            async with aclosing(self._log.read(ARRIVED, start)) as batches:
-                async for batch in batches:
-                    for record in batch:
-                        # The chunk stage reports malformed events.
-                        with suppress(DocumentError):
-                            event = record.event()
-                            if isinstance(event, Announcement) and event.document_id == record.key:
-                                self.note(event)
+            async for record, event in events_on(self._log, ARRIVED, start):
+                if isinstance(event, Announcement) and event.document_id == record.key:
+                    self.note(event)
         self._positions = ends
         return self.fingerprints
 

@@ -14,6 +14,7 @@ from chunkmill.model.errors import OutdatedWorker, PassingFault
 from chunkmill.model.log import Announcer, Log
 from chunkmill.profiles import Router
 from chunkmill.settings import Settings
+from chunkmill.stages.tasks import stop_tasks
 from chunkmill.stages.watch.clock import Clock
 from chunkmill.stages.watch.differences import Differences
 from chunkmill.stages.watch.holding import Hold
@@ -125,9 +126,7 @@ class Watcher:
             for task in done:
                 task.result()
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await stop_tasks(*tasks)
             metrics.WATCH_QUEUED.set(0)
 
     async def _listen(self) -> None:
