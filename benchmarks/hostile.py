@@ -9,10 +9,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import chunkmill
 from benchmarks.pipeline import new_log
 from benchmarks.processes import measure
-from benchmarks.service import manual
+from benchmarks.service import manual, subscribe
 from chunkmill.model.events import DocumentStatus
 from chunkmill.settings import Settings
 
@@ -30,12 +29,7 @@ SHAPES: dict[str, Callable[[], str]] = {
 
 
 async def _statuses(settings: Settings) -> dict[str, DocumentStatus]:
-    where = (
-        {"broker": settings.broker, "prefix": settings.prefix}
-        if settings.broker
-        else {"state": settings.state}
-    )
-    events = chunkmill.subscribe("documents.status", follow=False, **where)
+    events = subscribe(settings, "documents.status", follow=False)
     return {event.document_id: event async for event in events if isinstance(event, DocumentStatus)}
 
 

@@ -9,6 +9,7 @@ import random
 import statistics
 import tempfile
 import time
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from pathlib import Path
 
@@ -29,6 +30,13 @@ def manual(number: int) -> str:
     return body.replace("the pump", f"pump {number}").replace("\n## ", f"\n## {number} ")
 
 
+def subscribe(settings: Settings, topic: str, *, follow: bool) -> AsyncGenerator[chunkmill.Event, None]:
+    state = None if settings.broker else settings.state
+    return chunkmill.subscribe(
+        topic, follow=follow, state=state, broker=settings.broker, prefix=settings.prefix
+    )
+
+
 def latency(bucket: Path, broker: str | None) -> None:
     with new_log(broker) as (settings, flags):
         measure("topics", "create", bucket, *flags)
@@ -41,13 +49,8 @@ def latency(bucket: Path, broker: str | None) -> None:
 
 
 async def _time_drops(bucket: Path, settings: Settings) -> list[float]:
-    where = (
-        {"broker": settings.broker, "prefix": settings.prefix}
-        if settings.broker
-        else {"state": settings.state}
-    )
     seconds, pauses = [], random.Random(1)
-    async with aclosing(chunkmill.subscribe("chunks.current", **where)) as events:
+    async with aclosing(subscribe(settings, "chunks.current", follow=True)) as events:
         # The first file waits for start-up, and is not counted.
         for number in range(DROPS + 1):
             began = time.monotonic()

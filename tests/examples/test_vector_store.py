@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from chunkmill import chunk_file
+from tests.support.pipeline import log_arguments
 
 pytest.importorskip("qdrant_client", reason="needs the `consumer` dependency group")
 pytest.importorskip("onnxruntime", reason="needs the `consumer` dependency group")
@@ -50,19 +51,11 @@ class WordCounts:
         return vector
 
 
-def source_of(settings):
-    return (
-        {"broker": settings.broker, "prefix": settings.prefix}
-        if settings.broker
-        else {"state": settings.state}
-    )
-
-
 async def synced(folder, settings):
     """Opens the store afresh, as the command does. Returns what was embedded and what is stored."""
     embed = WordCounts()
     with closing(vector_store.VectorStore(folder, embed)) as store:
-        await vector_store.sync(store, **source_of(settings))
+        await vector_store.sync(store, **log_arguments(settings))
         embedded = list(embed.texts)
         return embedded, {chunk.key: chunk.span for chunk in store.search("pump", limit=1000)}
 

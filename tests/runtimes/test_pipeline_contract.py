@@ -18,9 +18,9 @@ from chunkmill.model.messages import Envelope, trace_id
 from chunkmill.model.topics import ARRIVED, DEAD_LETTERS, ENRICHED, RAW, VALIDATED, declared_topics
 from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.service import Service
-from chunkmill.stages.refine import Refine
+from chunkmill.stages.refine import RefineStage
 from tests.support.chunking import run_of
-from tests.support.pipeline import drain, key_on, message, records_in, running, values_on
+from tests.support.pipeline import drain, key_on, log_arguments, message, records_in, running, values_on
 from tests.support.services import until
 
 INBOX = Path(__file__).parents[2] / "examples" / "inbox"
@@ -165,13 +165,11 @@ async def test_a_dropped_file_reaches_a_subscriber_even_after_a_stage_has_died(s
         monkeypatch.setattr(owner, name, dying)
 
     die_once(Service, "_stage")
-    die_once(Refine, "claim")
-    where = (
-        {"broker": settings.broker, "prefix": settings.prefix}
-        if settings.broker
-        else {"state": settings.state}
-    )
-    async with running(settings) as service, aclosing(chunkmill.subscribe(**where)) as events:
+    die_once(RefineStage, "claim")
+    async with (
+        running(settings) as service,
+        aclosing(chunkmill.subscribe(**log_arguments(settings))) as events,
+    ):
         await until(lambda: not deaths and all(service.ready.values()))
         (bucket / "new.md").write_text("# New\n\nHello.\n")
         async with asyncio.timeout(90):

@@ -60,10 +60,15 @@ def key_on(partition, partitions=3):
     return next(key for n in count() if partition_of(key := f"doc-{n}.md", partitions) == partition)
 
 
-def log_flags(settings):
+def log_arguments(settings):
+    """Where the log is, as `subscribe` takes it."""
     if settings.broker:
-        return ["--broker", settings.broker, "--prefix", settings.prefix]
-    return ["--state", str(settings.state)]
+        return {"broker": settings.broker, "prefix": settings.prefix}
+    return {"state": str(settings.state)}
+
+
+def log_flags(settings):
+    return [word for name, value in log_arguments(settings).items() for word in (f"--{name}", value)]
 
 
 def chunkmill(*arguments, status=0, **options):
