@@ -7,17 +7,9 @@ from chunkmill.model.messages import Envelope
 from chunkmill.model.topics import CURRENT, VALIDATED
 from chunkmill.ops import following
 from tests.support.chunking import run_of
-from tests.support.pipeline import message
+from tests.support.pipeline import log_arguments, message
 
 TEXT = "".join(f"# Part {n}\n\n" + f"In 202{n} the wind was strong. " * 40 + "\n\n" for n in range(3))
-
-
-def where(settings):
-    return (
-        {"broker": settings.broker, "prefix": settings.prefix}
-        if settings.broker
-        else {"state": settings.state}
-    )
 
 
 async def publish(log, profile="default", **sizes):
@@ -66,13 +58,13 @@ def test_errors_name_the_file_and_the_cause(tmp_path):
 async def test_a_group_commits_only_what_the_caller_has_finished(settings, log):
     await publish(log)
     with pytest.raises(RuntimeError):  # noqa: PT012
-        async with aclosing(chunkmill.subscribe(group="g", **where(settings))) as events:
+        async with aclosing(chunkmill.subscribe(group="g", **log_arguments(settings))) as events:
             async for event in events:
                 if event.type == "chunk" and event.index == 1:
                     raise RuntimeError("the index is down")
 
     async def rest(**options):
-        events = chunkmill.subscribe(group="g", follow=False, **where(settings), **options)
+        events = chunkmill.subscribe(group="g", follow=False, **log_arguments(settings), **options)
         return [getattr(event, "index", event.type) async for event in events]
 
     assert await rest() == [1, 2, "document.completed"]
@@ -83,7 +75,7 @@ async def test_a_group_commits_only_what_the_caller_has_finished(settings, log):
 async def test_a_slow_callers_position_is_stored_within_a_batch(settings, log, monkeypatch):
     monkeypatch.setattr(following, "STORE_SECONDS", 0)
     await publish(log)
-    events = chunkmill.subscribe(group="g", follow=False, **where(settings))
+    events = chunkmill.subscribe(group="g", follow=False, **log_arguments(settings))
     assert [sum((await log.positions("g", VALIDATED)).values()) async for _ in events] == [0, 1, 2, 3, 4]
 
 
@@ -91,18 +83,19 @@ async def test_tombstones_are_typed_and_strange_events_are_stepped_over(settings
     strange = [message(CURRENT, "doc.md", value) for value in (b'{"type": "chunk.praised"}', b"junk")]
     await log.append([*strange, message(CURRENT, "doc.md", None)._replace(key="k")])
     (event,) = [
-        event async for event in chunkmill.subscribe("chunks.current", follow=False, **where(settings))
+        event
+        async for event in chunkmill.subscribe("chunks.current", follow=False, **log_arguments(settings))
     ]
     assert (event.type, event.key, event.document_id) == ("chunk.removed", "k", "doc.md")
 
 
 async def test_every_window_gets_the_outline_even_after_a_restart_in_its_run(settings, log):
     await publish(log, "reader", max_tokens=500)
-    async with aclosing(chunkmill.subscribe(group="g", **where(settings))) as events:
+    async with aclosing(chunkmill.subscribe(group="g", **log_arguments(settings))) as events:
         async for event in events:
             if event.type == "chunk" and event.index == 1:
                 break
-    events = chunkmill.subscribe(group="g", follow=False, **where(settings))
+    events = chunkmill.subscribe(group="g", follow=False, **log_arguments(settings))
     outlines = [[item["title"] for item in e.chunk["outline"]] async for e in events if e.type == "chunk"]
     assert outlines == [["Part 0", "Part 1", "Part 2"]] * 3
 

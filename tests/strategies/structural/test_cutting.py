@@ -180,6 +180,28 @@ def test_the_context_drops_outer_headings_first():
     assert "SHORTEN_CONTEXT" in actions(chunk)
 
 
+AGREEMENT = "This Agreement is between Harbor Pumps Ltd and Mill Lane LLC.\n\n" + "".join(
+    f"# {title}\n\n{paragraphs(4, seed)}\n\n" for seed, title in enumerate(["Terms", "Fees", "Notices"])
+)
+
+
+def test_each_context_of_an_agreement_opens_with_its_parties():
+    chunks = checked_chunks(AGREEMENT)
+    assert chunks[-1].heading_path == ["Notices"]
+    for chunk in chunks:
+        assert chunk.context == " > ".join(["Harbor Pumps Ltd, Mill Lane LLC", *chunk.heading_path])
+
+
+def test_the_parties_give_way_to_the_headings_in_a_short_context():
+    assert checked_chunks(AGREEMENT, max_tokens=32)[-1].context == "Notices"
+
+
+def test_a_profile_may_leave_the_parties_out(tmp_path):
+    profile = tmp_path / "bare.toml"
+    profile.write_text('extend = "default"\n[context]\nparties = false\n')
+    assert list(run_of(AGREEMENT, profile=profile).chunks())[-1].context == "Notices"
+
+
 def test_a_heading_too_long_for_the_context_gives_its_first_words():
     [chunk] = checked_chunks(f"# {'Long title ' * 20}\ntext", max_tokens=64)
     assert chunk.context == ("Long title " * 7) + "Long"

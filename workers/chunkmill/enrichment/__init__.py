@@ -5,12 +5,14 @@ from chunkmill.enrichment.enricher import Enricher
 from chunkmill.enrichment.links import find_links
 from chunkmill.enrichment.names.cast import Cast
 from chunkmill.enrichment.options import EnrichmentOptions
+from chunkmill.enrichment.parties import OPENING_CHARS, find_parties
 from chunkmill.enrichment.principles import Principle
 from chunkmill.enrichment.references import SectionIndex
 from chunkmill.enrichment.traits import Traits
 from chunkmill.enrichment.years import find_years
 
 __all__ = [
+    "OPENING_CHARS",
     "Cast",
     "Confession",
     "Enricher",
@@ -19,5 +21,6 @@ __all__ = [
     "SectionIndex",
     "Traits",
     "find_links",
+    "find_parties",
     "find_years",
 ]

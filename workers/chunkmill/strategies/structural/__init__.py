@@ -4,10 +4,11 @@ blocks ─ feeding, dividing ─▶ pieces that fit ─ packing ─▶ the chose
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from chunkmill.enrichment import Enricher, EnrichmentOptions
-from chunkmill.model.blocks import Document, Table
+from chunkmill.enrichment import OPENING_CHARS, Enricher, EnrichmentOptions, find_parties
+from chunkmill.model.blocks import Block, Document, Table
 from chunkmill.model.chunks import Draft
 from chunkmill.model.codec import encode
 from chunkmill.model.events import Chunk
@@ -15,7 +16,7 @@ from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
 from chunkmill.strategies.contract import Label, Measure, Strategy, StrategyOptions
 from chunkmill.strategies.structural.checks import budgeted_tokens, checked
-from chunkmill.strategies.structural.contexts import Contexts
+from chunkmill.strategies.structural.contexts import ContextOptions, Contexts
 from chunkmill.strategies.structural.drafts import drafts
 from chunkmill.strategies.structural.enriching import enriched, table_of
 from chunkmill.strategies.structural.feeding import Feeder
@@ -28,6 +29,7 @@ from chunkmill.text.budgets import load_ruler
 
 class StructuralOptions(StrategyOptions):
     sizes: Sizes = Sizes()
+    context: ContextOptions = ContextOptions()
     enrichment: EnrichmentOptions = EnrichmentOptions()
 
 
@@ -46,9 +48,10 @@ class Structural(Strategy[StructuralOptions]):
 
     def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
         sizes, ruler = self.options.sizes, self._ruler
-        contexts = Contexts(sizes, ruler)
+        opening, batches = _with_opening(document.batches())
+        contexts = Contexts(sizes, ruler, find_parties(opening) if self.options.context.parties else [])
         pieces = Pieces()
-        arrivals = Feeder(pieces, sizes, ruler, contexts).feed(document.batches())
+        arrivals = Feeder(pieces, sizes, ruler, contexts).feed(batches)
         return drafts(Packer(pieces, sizes, ruler, contexts).pack(arrivals), pieces, sizes, ruler)
 
     def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:
@@ -74,3 +77,15 @@ class Structural(Strategy[StructuralOptions]):
     def tables(self, chunk: Chunk) -> list[Table]:
         mentions = chunk.chunk["metadata"]["tables"]
         return [table_of(mention, chunk.content) for mention in mentions if mention["whole"]]
+
+
+def _with_opening(batches: Iterator[list[Block]]) -> tuple[str, Iterator[list[Block]]]:
+    """The text's first lines, and all its batches still to be read."""
+    opening, seen = "", []
+    for batch in batches:
+        seen.append(batch)
+        for block in batch:
+            opening += block.text[: OPENING_CHARS + 1]
+            if len(opening) > OPENING_CHARS:
+                return opening, chain(seen, batches)
+    return opening, iter(seen)

@@ -1,7 +1,9 @@
-"""A chunk's context: its heading path and, in a divided table, the header row."""
+"""A chunk's context: an agreement's parties, the heading path and, in a divided table, the header row."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from chunkmill.strategies.structural.sizes import Sizes
 from chunkmill.text.budgets import Ruler
@@ -9,6 +11,12 @@ from chunkmill.text.budgets import Ruler
 # No token is longer than this, so a context that has more characters per token cannot fit.
 _TOKEN_CHARS = 128
 _REMEMBERED = 64
+
+
+class ContextOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    parties: bool = Field(True, description="Open the context of an agreement's chunks with its parties.")
 
 
 @dataclass(slots=True)
@@ -22,7 +30,8 @@ class Context:
 
 
 class Contexts:
-    def __init__(self, sizes: Sizes, ruler: Ruler) -> None:
+    def __init__(self, sizes: Sizes, ruler: Ruler, parties: list[str]) -> None:
+        self._outermost = ", ".join(parties)
         self._count = ruler.count
         self._limit = sizes.context_tokens
         self._budget = sizes.max_tokens - ruler.special_tokens
@@ -35,16 +44,17 @@ class Contexts:
         if context is None:
             if len(self._recent) > _REMEMBERED:
                 self._recent.clear()
-            context = self._recent[path, header] = self._build(list(filter(None, path)), header)
+            context = self._recent[path, header] = self._build((self._outermost, *path), header)
         return context
 
-    def _build(self, titles: list[str], header: str) -> Context:
+    def _build(self, path: tuple[str, ...], header: str) -> Context:
         """Drop outer headings until it fits. The header row, or else the innermost heading, stays."""
+        titles = list(filter(None, path))
         if not titles and not header:
             return self.none
         for dropped in range(len(titles) + bool(header)):
-            path = " > ".join(titles[dropped:])
-            text = f"{path}\n{header}" if path and header else path or header
+            trail = " > ".join(titles[dropped:])
+            text = f"{trail}\n{header}" if trail and header else trail or header
             if (cost := self._count(prefix := text + "\n\n")) <= self._limit:
                 return Context(text, prefix, self._budget - cost, dropped > 0)
         text = self._opening(text)

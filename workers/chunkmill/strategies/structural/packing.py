@@ -124,16 +124,23 @@ class Packer:
                     yield -back
             yield from crowded + lead_ins
 
-    def _hashed(self, start: int, stop: int, strength: int) -> list[tuple[int, int]]:
-        """Cuts of one strength, by the text after them. Negated, so that of equal texts the last wins."""
-        blocks, boundaries = self._pieces.blocks, self._pieces.boundaries
+    def _hashed(self, start: int, stop: int, strength: int) -> list[tuple[float, int]]:
+        """Cuts of one strength, by the text after them, over the size that they give the chunk.
+
+        So a cut's chance is in proportion to that size, which makes for fewer and fuller chunks.
+        """
+        blocks, boundaries, totals = self._pieces.blocks, self._pieces.boundaries, self._totals
+        before = totals[self._first]
         return [
-            (crc32(blocks[cut].text[:_HASHED_CHARS].encode()), -cut)
+            (
+                crc32(blocks[cut].text[:_HASHED_CHARS].encode()) / min(self._max, totals[cut] - before or 1),
+                -cut,
+            )
             for cut in range(start, stop)
             if boundaries[cut] == strength
         ]
 
-    def _has_better_cut_close_after(self, cut: int, digest: int) -> bool:
+    def _has_better_cut_close_after(self, cut: int, digest: float) -> bool:
         """Whether a better cut lies just out of reach, too near for the next chunk to end at it."""
         totals, boundaries = self._totals, self._pieces.boundaries
         reach = totals[self._first] + self._contexts.of(self._pieces.paths[cut - 1]).room

@@ -1,0 +1,52 @@
+from unicodedata import normalize
+
+import pytest
+
+from chunkmill.enrichment import OPENING_CHARS, find_parties
+
+
+@pytest.mark.parametrize(
+    ("opening", "parties"),
+    [
+        (
+            "This Agreement is made by Harbor Pumps, Inc., a Delaware Corporation, and Mill Lane GmbH.",
+            ["Harbor Pumps, Inc", "Mill Lane GmbH"],
+        ),
+        (
+            "LEASE\nBetween\nAda Miller\nand\nThe University of Westmoor\n",
+            ["Ada Miller", "University of Westmoor"],
+        ),
+        (
+            "# Supply Contract\n\nIt is between **Ada Miller** (“Seller”) and **Tom Reed**.",
+            ["Ada Miller", "Tom Reed"],
+        ),
+        ("AGREEMENT\nHARBOR PUMPS LTD\nHarbor Pumps Limited (“Harbor”) agrees.", ["HARBOR PUMPS LTD"]),
+        ("Agreement between [Insert Company Name] and the Receiving Party.\nCompany Number: 7", []),
+        ("This Deed binds Oak Ltd, Elm Ltd and Ash Ltd.", ["Oak Ltd", "Elm Ltd"]),
+    ],
+)
+def test_an_agreement_gives_its_parties(opening, parties):
+    assert find_parties(opening) == parties
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Harbor Pumps, Inc. reached an agreement with Mill Lane GmbH.",
+        "Contractors of Harbor Pumps, Inc. wear helmets.",
+        "word " * OPENING_CHARS + "This Agreement is with Harbor Pumps, Inc.",
+    ],
+)
+def test_other_documents_have_none(text):
+    assert find_parties(text) == []
+
+
+def test_a_name_that_the_opening_cuts_short_is_left_out():
+    start = "This Agreement is short. ".ljust(OPENING_CHARS - len("First Bank of Nor"))
+    assert find_parties(start + "First Bank of Northmoor signs it.") == []
+
+
+def test_accents_and_spaces_may_be_saved_either_way():
+    opening = "This Agreement is with Société Éclair SA, of Lyon."
+    saved = normalize("NFD", opening).replace("Société ", "Société\xa0").replace(" SA", "\xa0SA")
+    assert find_parties(saved) == find_parties(opening) == ["Société Éclair SA"]
