@@ -8,7 +8,8 @@ import pytest
 
 from chunkmill.model.topics import CURRENT, STAGE_SOURCES
 from chunkmill.ops.dead_letters import read_entries
-from chunkmill.ops.replay import REWINDABLE, choose_replay, feed, rewind
+from chunkmill.ops.replay import choose_replay, feed
+from chunkmill.ops.rewind import REWINDABLE, rewind
 from chunkmill.stages.publish.revision import CHANGE
 from tests.support.index import fold, fresh_records, manual, status_of, write
 from tests.support.pipeline import records_in

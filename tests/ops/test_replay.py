@@ -5,7 +5,8 @@ import pytest
 
 from chunkmill.model.errors import SettingsError
 from chunkmill.model.topics import ARRIVED, CURRENT, DEAD_LETTERS, VALIDATED, stage_group
-from chunkmill.ops.replay import choose_replay, feed, parse_time, rewind
+from chunkmill.ops.replay import choose_replay, feed
+from chunkmill.ops.rewind import parse_time, rewind
 from chunkmill.profiles import Router
 from chunkmill.stages.publish import PublishStage
 from tests.support.index import manual, status_of, write

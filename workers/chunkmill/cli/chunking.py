@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from chunkmill.cli.terminal import complain, emit, printable, say
+from chunkmill.cli.terminal import complain, emit, emit_lines, say
 from chunkmill.model.errors import DocumentError, SettingsError
 from chunkmill.model.limits import Limits
 from chunkmill.model.runs import Run
@@ -75,7 +75,7 @@ class Batch:
                 lines.append(report_lines(runs, profile.strategy))
             for line in chain.from_iterable(lines):
                 if to_stdout:
-                    emit(f"{printable(line)}\n".encode())
+                    emit_lines([line])
                 else:
                     say(line)
 

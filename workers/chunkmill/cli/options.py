@@ -31,7 +31,9 @@ Prefix = Annotated[
 Partitions = Annotated[int | None, typer.Option(metavar="N", help="For a new log. [default: 12]")]
 ProfileName = Annotated[
     str | None,
-    typer.Option("--profile", metavar="P", help="default, letters, rulebook, reader, or a .toml file."),
+    typer.Option(
+        "--profile", metavar="P", help="A built-in one, such as letters or rulebook, or a .toml file."
+    ),
 ]
 Routes = Annotated[
     list[str] | None,

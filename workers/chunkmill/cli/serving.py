@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, suppress
 
 from chunkmill.cli.progress import progress
 from chunkmill.cli.running import until_stopped
-from chunkmill.cli.terminal import FAILED, emit, printable
+from chunkmill.cli.terminal import FAILED, emit_lines
 from chunkmill.model.errors import PassingFault
 from chunkmill.model.release import RELEASE
 from chunkmill.ops.lag import measure_lags
@@ -29,7 +29,7 @@ def serve(settings: Settings, stages: Sequence[str], *, dashboard: bool = False,
     with spool_folder(settings.spool):
         result = until_stopped(_run(settings, stages, dashboard, once))
     if isinstance(result, Summary):
-        emit("".join(f"{printable(line)}\n" for line in result.lines()).encode())
+        emit_lines(result.lines())
         return FAILED if result.failures else 0
     logger.info("stopped; the next start goes on from here")
     return 128 + result if once and isinstance(result, signal.Signals) else 0

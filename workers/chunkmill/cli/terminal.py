@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 
 from chunkmill.model.errors import ChunkmillError
 
@@ -40,3 +41,14 @@ def emit(data: bytes) -> None:
         if isinstance(error, BrokenPipeError):
             raise OutputClosed from None
         raise ChunkmillError(f"standard output cannot be written: {error.strerror}") from None
+
+
+def emit_lines(lines: Iterable[str]) -> None:
+    """A line break inside one, as a file's name may have, is escaped too."""
+    emit("".join(printable(line).replace("\n", "\\x0a") + "\n" for line in lines).encode())
+
+
+def emit_json(value: object) -> None:
+    from chunkmill.model.codec import encode
+
+    emit(encode(value) + b"\n")

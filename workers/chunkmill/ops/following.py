@@ -13,9 +13,9 @@ import orjson
 
 from chunkmill.model.codec import encode
 from chunkmill.model.errors import DocumentError, MissingLog, PassingFault, SettingsError
-from chunkmill.model.events import Chunk, ChunkRemoved, DocumentOutline, DocumentStarted, Event, OutlineEntry
+from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, Event, OutlineEntry
 from chunkmill.model.log import Log, Subscription
-from chunkmill.model.messages import SUBJECT, Record
+from chunkmill.model.messages import Record
 from chunkmill.model.topics import PUBLISH_STATE, declared_topics, stage_group
 from chunkmill.runtimes import open_runtime
 from chunkmill.settings import Settings
@@ -115,7 +115,7 @@ def readable_event(record: Record) -> Event | None:
 def json_line(record: Record) -> bytes:
     """The value as stored, so that fields and types from a newer release show too."""
     if record.value is None:
-        return encode(ChunkRemoved(key=record.key, document_id=record.headers.get(SUBJECT))) + b"\n"
+        return encode(record.event()) + b"\n"
     try:
         value = orjson.loads(record.value)
     except orjson.JSONDecodeError:

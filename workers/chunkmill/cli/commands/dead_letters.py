@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chunkmill.cli import options
-from chunkmill.cli.announcing import Documents, announce_and_tell, on_log, one_line
-from chunkmill.cli.terminal import emit, say
+from chunkmill.cli.announcing import Documents, announce_and_tell
+from chunkmill.cli.connecting import on_log
+from chunkmill.cli.terminal import emit_json, emit_lines, say
 from chunkmill.model.errors import ErrorCode, SettingsError
 
 if TYPE_CHECKING:
@@ -38,13 +39,11 @@ def list_entries(
     as_json: options.AsJson = False,
 ) -> None:
     """List each failing document with its cause, newest first."""
-    import orjson
-
     entries = on_log(settings, lambda log: _chosen(log, codes or [], documents or [], settled))
     if as_json:
-        emit(orjson.dumps([entry.model_dump() for entry in entries], option=orjson.OPT_APPEND_NEWLINE))
+        emit_json(entries)
     elif entries:
-        emit("".join(map(_line, entries)).encode())
+        emit_lines(map(_line, entries))
     else:
         say("There are no such dead letters." if codes or documents else "There are no dead letters.")
 
@@ -83,4 +82,4 @@ def _line(entry: "Entry") -> str:
     notes += [f"{entry.failures} failures"] if entry.failures > 1 else []
     notes += ["settled"] if entry.settled else []
     remark = f" ({'; '.join(notes)})" if notes else ""
-    return one_line(f"{when}  {entry.stage:8}  {entry.code:18}  {entry.message}{remark}") + "\n"
+    return f"{when}  {entry.stage:8}  {entry.code:18}  {entry.message}{remark}"

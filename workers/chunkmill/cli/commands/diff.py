@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chunkmill.cli import options
-from chunkmill.cli.terminal import FAILED, complain, emit, printable
+from chunkmill.cli.terminal import FAILED, complain, emit_json, emit_lines
 from chunkmill.model.errors import SettingsError
 
 
@@ -27,7 +27,6 @@ def diff(
 ) -> None:
     """Show what another profile would change. Nothing is published."""
     from chunkmill.cli.progress import progress
-    from chunkmill.model.codec import encode
     from chunkmill.ops.diff import compare
     from chunkmill.ops.diff_text import diff_lines
     from chunkmill.ops.local_files import LocalFile, local_files
@@ -51,7 +50,7 @@ def diff(
     for side, failure in failures:
         complain(f"{failure['document_id']}: fails {side} the change: {failure['message']}")
     if as_json:
-        emit(encode(result) + b"\n")
+        emit_json(result)
     else:
-        emit("".join(f"{printable(line)}\n" for line in diff_lines(result)).encode())
+        emit_lines(diff_lines(result))
     raise typer.Exit(FAILED if failures else 0)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from chunkmill.cli import options
-from chunkmill.cli.announcing import on_log, one_line
-from chunkmill.cli.terminal import FAILED, complain, emit
+from chunkmill.cli.connecting import on_log
+from chunkmill.cli.terminal import FAILED, complain, emit_json, emit_lines
 
 if TYPE_CHECKING:
     from chunkmill.model.log import Log
@@ -93,7 +93,8 @@ async def _document(log: "Log", path: str) -> Answer | None:
 
 
 def _print(answer: Answer, as_json: bool) -> None:
-    from chunkmill.model.codec import encode
-
     value, lines = answer
-    emit(encode(value) + b"\n" if as_json else "".join(f"{one_line(line)}\n" for line in lines).encode())
+    if as_json:
+        emit_json(value)
+    else:
+        emit_lines(lines)

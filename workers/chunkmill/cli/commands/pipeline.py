@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chunkmill.cli import options
-from chunkmill.cli.terminal import emit
+from chunkmill.cli.terminal import emit_lines
 
 if TYPE_CHECKING:
     from chunkmill.settings import Settings
@@ -69,5 +69,5 @@ def create(settings: "Settings") -> None:
             return log.partitions
 
     count = asyncio.run(partition_count())
-    for name in declared_topics():
-        emit(f"{settings.prefix if settings.broker else ''}{name}\t{count} partitions\n".encode())
+    prefix = settings.prefix if settings.broker else ""
+    emit_lines(f"{prefix}{name}\t{count} partitions" for name in declared_topics())

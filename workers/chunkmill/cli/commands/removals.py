@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chunkmill.cli import options
-from chunkmill.cli.announcing import announce_and_tell, on_log, one_line
-from chunkmill.cli.terminal import emit, say
+from chunkmill.cli.announcing import announce_and_tell
+from chunkmill.cli.connecting import on_log
+from chunkmill.cli.terminal import emit_json, emit_lines, say
 
 if TYPE_CHECKING:
     from chunkmill.model.log import Log
@@ -24,17 +25,15 @@ def removals(
     as_json: options.AsJson = False,
 ) -> None:
     """List or confirm the removals that the watcher holds back."""
-    import orjson
-
     from chunkmill.ops.removals import pending_removals
 
     async def run(log: "Log") -> None:
         gone = await pending_removals(log, settings)
         names = [removal.document_id for removal in gone]
         if as_json:
-            emit(orjson.dumps(names, option=orjson.OPT_APPEND_NEWLINE))
+            emit_json(names)
         else:
-            emit("".join(f"{one_line(name)}\n" for name in names).encode())
+            emit_lines(names)
         if not gone:
             say(
                 "Every document is still in the bucket. If the watcher has --include or --exclude, give them."

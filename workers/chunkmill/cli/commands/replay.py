@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chunkmill.cli import options
-from chunkmill.cli.announcing import Documents, announce_and_tell, on_log
+from chunkmill.cli.announcing import Documents, announce_and_tell
+from chunkmill.cli.connecting import on_log
 from chunkmill.cli.terminal import say
 from chunkmill.model.errors import SettingsError
 
@@ -19,7 +20,10 @@ def register(app: typer.Typer) -> None:
     app.command()(replay)
 
 
+@options.with_settings(options.ROUTING, options.LOG)
 def replay(
+    settings: "Settings",
+    context: typer.Context,
     documents: Documents = None,
     outdated: Annotated[
         bool,
@@ -35,26 +39,17 @@ def replay(
         str | None,
         typer.Option(metavar="TIME", help="How far to rewind: an age such as 6h, or an ISO 8601 time."),
     ] = None,
-    profile: options.ProfileName = None,
-    routes: options.Routes = None,
-    state: options.State = None,
-    broker: options.Broker = None,
-    prefix: options.Prefix = None,
-    config: options.Config = None,
 ) -> None:
     """Reprocess documents from the bucket, or rewind one stage."""
     if stage and (documents or outdated):
         raise SettingsError("--stage rewinds a whole topic, so it takes neither --document nor --outdated")
     if since and not stage:
         raise SettingsError("--since needs --stage")
-    if (profile or routes) and not outdated:
+    if any(context.params[flag] for flag in options.ROUTING) and not outdated:
         raise SettingsError(
             "the workers choose the profile: restart them with it. Here --profile and --route only tell "
             "--outdated what they run with"
         )
-    settings = options.settings_from(
-        config, profile=profile, routes=routes, state=state, broker=broker, prefix=prefix
-    )
     if stage:
         on_log(settings, lambda log: _rewind(log, stage, since))
     else:
@@ -73,7 +68,7 @@ async def _reprocess(log: "Log", settings: "Settings", globs: list[str], outdate
 
 
 async def _rewind(log: "Log", stage: str, since: str | None) -> None:
-    from chunkmill.ops.replay import parse_time, rewind
+    from chunkmill.ops.rewind import parse_time, rewind
 
     done = await rewind(log, stage, parse_time(since, time.time()) if since else None)
     if done.partitions:
