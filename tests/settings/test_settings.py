@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from chunkmill.model.errors import SettingsError
-from chunkmill.settings import load_settings, misspelt_variables
+from chunkmill.settings import load_settings
 from chunkmill.settings.routes import matches
+from chunkmill.settings.variables import misspelt_variables
 
 FILE = """profile = "reader"
 partitions = 4

@@ -80,7 +80,8 @@ def with_settings(*groups: Mapping[str, Any]) -> Callable[[Command], Command]:
 def settings_from(config: Path | None, *, routes: list[str] | None = None, **flags: Any) -> "Settings":
     """The settings, with logging set up as they say."""
     from chunkmill.cli.logs import configure_logging
-    from chunkmill.settings import load_settings, misspelt_variables
+    from chunkmill.settings import load_settings
+    from chunkmill.settings.variables import misspelt_variables
 
     if flags.get("state") and flags.get("broker"):
         raise SettingsError("give --state for the embedded log or --broker for Kafka, not both")

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
 from chunkmill.enrichment.folding import fold
+from chunkmill.settings.table import TomlTable
 
 
 def _has_words(term: str) -> str:
@@ -17,38 +18,34 @@ Term = Annotated[str, AfterValidator(_has_words)]
 Terms = dict[Term, list[Term]]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Theme(_Table):
+class Theme(TomlTable):
     """A theme applies from `points`. A term scores up to three times, and a hint up to twice."""
 
-    terms: list[Term] = []
+    terms: list[Term] = Field([])
     """Two points each."""
-    hints: list[Term] = []
+    hints: list[Term] = Field([])
     """One point each."""
     points: int = Field(default=3, ge=1)
 
 
-class EnrichmentOptions(_Table):
+class EnrichmentOptions(TomlTable):
     entities: bool = False
     """Find companies and people even where no name is listed."""
     model: str = ""
     """A Hugging Face token-classification model, by name or folder, to use beside the rules."""
-    companies: Terms = {}
+    companies: Terms = Field({})
     """The name to report, and its other forms. So too `people` and `metrics`."""
-    people: Terms = {}
-    metrics: Terms = {}
-    not_names: list[Term] = []
+    people: Terms = Field({})
+    metrics: Terms = Field({})
+    not_names: list[Term] = Field([])
     """Capitalised words that are neither a company nor a person."""
-    themes: dict[Term, Theme] = {}
-    concepts: Terms = {}
+    themes: dict[Term, Theme] = Field({})
+    concepts: Terms = Field({})
     """A concept, and the terms of which any one shows it."""
-    principle_categories: Terms = {}
+    principle_categories: Terms = Field({})
     """A category and its terms. The one with most terms in the statement wins, and the first on a tie."""
     default_category: Term = "general"
-    abstract_terms: list[Term] = []
+    abstract_terms: list[Term] = Field([])
     """The domain's own words for ideas, which count towards the abstraction level."""
 
     @property

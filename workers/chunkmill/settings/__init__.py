@@ -1,32 +1,24 @@
 """The service's settings. Flags beat CHUNKMILL_* variables, which beat chunkmill.toml."""
 
-import json
 import os
-import re
-from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
-from pydantic_settings import SettingsError as VariableError
 
-from chunkmill.model.errors import SettingsError
 from chunkmill.model.limits import Limits
-from chunkmill.settings.files import keys_of, merged, read_toml, refusal
+from chunkmill.settings.files import merged, read_toml, refusal
 from chunkmill.settings.kafka import FILE_KEYS, KafkaSettings
 from chunkmill.settings.routes import Route
 from chunkmill.settings.s3 import S3Settings
-from chunkmill.settings.section import Section
+from chunkmill.settings.table import TomlTable
 from chunkmill.settings.watch import WatchSettings
 from chunkmill.settings.web import WebSettings
 
 FILE_NAME = "chunkmill.toml"
-VARIABLE_PREFIX = "CHUNKMILL_"
 
 
-class Settings(Section):
+class Settings(TomlTable):
     bucket: str | None = Field(None, min_length=1, description="A folder, or s3://bucket/prefix.")
     state: Path = Field(Path(".chunkmill"), description="The embedded log's folder.")
     broker: str | None = Field(
@@ -60,21 +52,14 @@ class Settings(Section):
     web: WebSettings = WebSettings()
 
 
-class _Variables(BaseSettings, Settings):
-    include: Annotated[list[str], NoDecode]
-    exclude: Annotated[list[str], NoDecode]
-
-    model_config = SettingsConfigDict(
-        env_prefix=VARIABLE_PREFIX, env_nested_delimiter="__", env_ignore_empty=True
-    )
-
-
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Flags that are None were not given. Their routes and exclusions are added, in front of the others."""
+    from chunkmill.settings.variables import read_variables
+
     named = config or os.environ.get("CHUNKMILL_CONFIG")
     path = Path(named or FILE_NAME)
     from_file = _anchored(read_toml(path), path.parent) if named or path.exists() else {}
-    from_variables = _variables()
+    from_variables = read_variables()
     given = {name: value for name, value in flags.items() if value is not None}
     values = merged(from_file, from_variables)
     if "state" in given:
@@ -87,28 +72,6 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     except ValidationError as error:
         sources = {"arguments": given, "CHUNKMILL_* variables": from_variables, str(path): from_file}
         raise refusal(_blame(error, sources), Settings, error) from None
-
-
-def misspelt_variables() -> Iterator[tuple[str, str]]:
-    """Each with the name that was probably meant. Others with our prefix may be Kubernetes' or the user's."""
-    known = ["CONFIG", *("__".join(key).upper() for key in keys_of(Settings))]
-    for variable in os.environ:
-        name = variable.removeprefix(VARIABLE_PREFIX)
-        if name != variable and name.upper().partition("__")[0] not in known:
-            for meant in get_close_matches(name.upper(), known, n=1, cutoff=0.8):
-                yield variable, VARIABLE_PREFIX + meant
-
-
-def _variables() -> dict[str, Any]:
-    try:
-        values = EnvSettingsSource(_Variables)()
-        for name in {"include", "exclude"} & values.keys():
-            text = values[name].strip()
-            is_json = re.match(r'\[\s*["\]]', text)
-            values[name] = json.loads(text) if is_json else re.split(r"\s*,\s*(?![^{]*\})", text)
-    except (VariableError, json.JSONDecodeError) as error:
-        raise SettingsError(f"CHUNKMILL_* variables: {error}; a list or table is written as JSON") from None
-    return values
 
 
 def _blame(error: ValidationError, sources: dict[str, dict[str, Any]]) -> str:

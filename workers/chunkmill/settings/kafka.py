@@ -5,14 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from chunkmill.settings.section import Section
+from chunkmill.settings.table import TomlTable
 
 Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
 
 FILE_KEYS = ("ca_file", "certificate_file", "key_file", "token_file")
 
 
-class KafkaSettings(Section):
+class KafkaSettings(TomlTable):
     """How to reach the cluster and how to create topics on it."""
 
     tls: bool | None = Field(None, description="Encrypt. On by default if a CA or a certificate is named.")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import orjson
 from pydantic import AfterValidator, Field
 
-from chunkmill.settings.section import Section
+from chunkmill.settings.table import TomlTable
 
 
 def _known_encoding(name: str) -> str:
@@ -32,7 +32,7 @@ Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Attributes = Annotated[dict[str, Any], AfterValidator(_as_json)]
 
 
-class Route(Section):
+class Route(TomlTable):
     match: str = Field(min_length=1, description="A glob on the document id.")
     profile: str | None = Field(None, description="A built-in profile's name, or a profile file.")
     encoding: Encoding | None = Field(None, description="The encoding of these files, instead of a guess.")

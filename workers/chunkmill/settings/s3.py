@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from chunkmill.settings.section import Section
+from chunkmill.settings.table import TomlTable
 
 
-class S3Settings(Section):
+class S3Settings(TomlTable):
     """How to reach an S3 bucket."""
 
     endpoint: str | None = Field(

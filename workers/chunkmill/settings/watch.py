@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from chunkmill.settings.section import Section
+from chunkmill.settings.table import TomlTable
 
 
-class WatchSettings(Section):
+class WatchSettings(TomlTable):
     """How the watcher scans the bucket."""
 
     settle_seconds: float = Field(0.5, ge=0, description="How long a file must stay unchanged to be read.")

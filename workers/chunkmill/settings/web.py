@@ -2,10 +2,10 @@
 
 from pydantic import Field, SecretStr
 
-from chunkmill.settings.section import Section
+from chunkmill.settings.table import TomlTable
 
 
-class WebSettings(Section):
+class WebSettings(TomlTable):
     """Where the dashboard, metrics and health pages are served."""
 
     host: str = Field("127.0.0.1", min_length=1, description="The address to listen on.")

@@ -3,9 +3,10 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, model_validator
+from pydantic import AfterValidator, Field, StrictInt, model_validator
 
 from chunkmill.enrichment import EnrichmentOptions
+from chunkmill.settings.table import TomlTable
 from chunkmill.strategies.contract import StrategyOptions
 
 
@@ -28,9 +29,7 @@ Level = Annotated[StrictInt, Field(ge=1, le=9)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-class Sizes(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Sizes(TomlTable):
     max_chunk_size: int = Field(2000, ge=20, description="Characters past which a section is split.")
     split_tables: bool = Field(False, description="Split a table over the hard limit between its rows.")
 
@@ -39,9 +38,7 @@ class Sizes(BaseModel):
         return self.max_chunk_size * 3 // 2
 
 
-class HandlerOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class HandlerOptions(TomlTable):
     name: Name
     book: Name | None = Field(None, description="A glob on the file's stem or id. Without it, any book.")
     path: list[Pattern] = Field([], description="Patterns for whole headings on the path, outermost first.")

@@ -2,17 +2,16 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, PositiveInt, StringConstraints, model_validator
 
 from chunkmill.enrichment import EnrichmentOptions
+from chunkmill.settings.table import TomlTable
 from chunkmill.strategies.contract import StrategyOptions
 
 Phrases = tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...]
 
 
-class Sizes(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Sizes(TomlTable):
     min_tokens: PositiveInt = 250
     target_tokens: PositiveInt = 800
     max_tokens: int = Field(1200, ge=48)
@@ -40,10 +39,8 @@ class Sizes(BaseModel):
         return (self.max_tokens - 2 * self.min_tokens) * 6 // 7
 
 
-class MarkerLists(BaseModel):
+class MarkerLists(TomlTable):
     """The words that the rules look for. The built-in `letters` profile explains each list."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     salutations: Phrases = ()
     signers: Phrases = ()

@@ -1,7 +1,7 @@
-"""The base of every table in chunkmill.toml."""
+"""The base of every table in chunkmill.toml and in a profile."""
 
 from pydantic import BaseModel, ConfigDict
 
 
-class Section(BaseModel):
+class TomlTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
