@@ -111,3 +111,11 @@ def test_a_suggested_handler_works_when_pasted(profile, heading):
 def test_nothing_is_suggested_for_a_long_section_with_few_headings():
     run = run_of("## A\n\n#### B\n\n" + "Leaf.\n\n" * 900, profile="rulebook")
     assert list(load_profile("rulebook").strategy.advise(run)) == []
+
+
+def test_a_short_name_resolves_to_the_full_one_in_another_section(profile):
+    book = (
+        "## Founding\n\nIt was built by Harnav Freight Inc. long ago.\n\n## Trade\n\nWe ship with Harnav.\n"
+    )
+    chunks = sound_chunks(book, profile=profile("[enrichment]\nentities = true"))
+    assert [chunk.chunk["metadata"]["companies"] for chunk in chunks] == [["Harnav Freight"]] * 2

@@ -13,7 +13,7 @@ INDENT = "  "
 
 _BACKTICKS = re.compile("`{3,}")
 _SPACES = re.compile(r"[ \t\r\n]+")
-_NOTE_MARK = re.compile(r"\[\^\w{1,9}\]")
+NOTE_MARK = re.compile(r"\[\^\w{1,9}\]")
 
 
 class Rendition:
@@ -47,7 +47,7 @@ class Rendition:
             block = self._add(BlockKind.HEADING, f"{'#' * min(level, DEEPEST_MARKDOWN_HEADING)} {title}")
             block.level, block.title, block.number = (
                 level,
-                _NOTE_MARK.sub("", title) or title,
+                NOTE_MARK.sub("", title) or title,
                 label.rstrip("."),
             )
 

@@ -13,6 +13,7 @@ from chunkmill.model.events import Chunk, OutlineEntry
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
 from chunkmill.strategies.contract import Label, Measure, Strategy
+from chunkmill.strategies.exporting import json_array
 from chunkmill.strategies.headings.advice import suggestions
 from chunkmill.strategies.headings.checks import checked
 from chunkmill.strategies.headings.cutting import cut_book
@@ -41,15 +42,16 @@ class Headings(Strategy[HeadingsOptions]):
         return cut_book(document, self.options, self._handlers, findings, titled=titled)
 
     def enrich(self, run: Run, findings: Findings) -> Iterator[Chunk]:
-        sections = _index_of(run)
+        sections, enricher = _index_of(run), self._enricher
+        cast = enricher.cast(chunk.content for chunk in run.chunks()) if enricher else None
         for chunk in run.chunks():
             content, metadata = chunk.content, chunk.chunk["metadata"]
             targets = sections.references(content, chunk.index)
             metadata["references"] = [uid for uid in targets if uid != chunk.chunk["uid"]]
             metadata["links"] = find_links(content)
             metadata["years"] = find_years(content)
-            if self._enricher:
-                metadata.update(self._enricher.describe(content).labels())
+            if enricher:
+                metadata.update(enricher.describe(content, cast).labels())
             yield chunk
 
     def check(self, run: Run, findings: Findings) -> Iterator[Chunk]:
@@ -62,12 +64,8 @@ class Headings(Strategy[HeadingsOptions]):
         findings.statistics["sections_by_handler"] = dict(handled)
 
     def export(self, runs: Iterable[Run]) -> Iterator[bytes]:
-        opening = b"[\n"
-        for run in runs:
-            for chunk in run.chunks():
-                yield opening + orjson.dumps(chunk.chunk, option=orjson.OPT_INDENT_2)
-                opening = b",\n"
-        yield b"[]\n" if opening == b"[\n" else b"\n]\n"
+        records = (chunk.chunk for run in runs for chunk in run.chunks())
+        return json_array(orjson.dumps(record, option=orjson.OPT_INDENT_2) for record in records)
 
     def label(self, chunk: Chunk) -> Label:
         record, metadata = chunk.chunk, chunk.chunk["metadata"]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from chunkmill.model.codec import first_problem
-from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk
 from chunkmill.model.runs import Run
+from chunkmill.strategies.checking import broken_rule, stated_sizes
 from chunkmill.strategies.headings.options import Sizes
 from chunkmill.strategies.headings.records import SectionRecord
 
@@ -90,30 +90,19 @@ def checked(run: Run) -> Iterator[Chunk]:
     for chunk in run.chunks():
         for name, check in CHECKS.items():
             if problem := check(chunk, book):
-                raise _broken(chunk, name, problem)
+                raise broken_rule(chunk, name, problem)
         book.covered = chunk.span.end
         yield chunk
 
 
 def _survey(run: Run) -> Book:
-    try:
-        book = Book(
-            Sizes.model_validate({"max_chunk_size": run.started.sizes.get("max_chunk_size")}).hard_limit
-        )
-    except ValidationError as error:
-        cause = f"the sizes in `document.started` are malformed ({first_problem(error)})"
-        raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None
+    book = Book(stated_sizes(run.started, Sizes).hard_limit)
     for chunk in run.chunks():
         try:
             record = SectionRecord.model_validate(chunk.chunk, strict=True)
         except ValidationError as error:
-            raise _broken(chunk, "record", first_problem(error)) from None
+            raise broken_rule(chunk, "record", first_problem(error)) from None
         book.uids[record.uid] += 1
         if record.metadata.original_chunk_uid:
             book.part_counts[record.metadata.original_chunk_uid] += 1
     return book
-
-
-def _broken(chunk: Chunk, rule: str, problem: str) -> DocumentError:
-    place = f"chunk {chunk.index} (line {chunk.span.start_line})"
-    return DocumentError(ErrorCode.INVALID_CHUNK, f"{place} breaks the rule `{rule}`: {problem}")

@@ -14,7 +14,13 @@ from chunkmill.strategies.tiered.numbering import Numbering
 from chunkmill.strategies.tiered.passages import cut_passages
 from chunkmill.strategies.tiered.pieces import Piece, Role, Section, content_of, paragraphs_of, span_of
 from chunkmill.strategies.tiered.prose import has_context
-from chunkmill.strategies.tiered.record import NO_CONTEXT, PRESERVED, add_note, blank_metadata
+from chunkmill.strategies.tiered.record import (
+    NO_CONTEXT,
+    add_note,
+    blank_metadata,
+    merged_entry,
+    preserved_note,
+)
 from chunkmill.strategies.tiered.sectioning import read_pieces
 from chunkmill.strategies.tiered.table_data import table_data
 from chunkmill.strategies.tiered.tables import TableView, table_views
@@ -62,7 +68,7 @@ def _note_merges(parent: Draft, passage: list[Piece], main: Section, shares: Cou
     metadata = parent.record["metadata"]
     parent.decisions += [decision for piece in passage for decision in piece.decisions]
     metadata["merged_from"] = [
-        f"{section.title[:80]} ({tokens} tokens)" for section, tokens in shares.items() if section is not main
+        merged_entry(section.title, tokens) for section, tokens in shares.items() if section is not main
     ]
     if count := len(metadata["merged_from"]):
         add_note(metadata, f"Merged with text of {count} other section{'s' * (count > 1)}")
@@ -84,7 +90,7 @@ def _note_size(parent: Draft, passage: list[Piece], rules: Rules) -> None:
         unit = STORY
     else:
         return
-    add_note(metadata, f"{PRESERVED}, exceeds target size: {unit}")
+    add_note(metadata, preserved_note(unit))
     parent.decisions.append(Decision(action="KEEP_WHOLE", reason=f"A {unit} is not cut ({tokens} tokens)"))
 
 

@@ -7,6 +7,7 @@ from chunkmill.model.events import Decision
 from chunkmill.strategies.tiered.markers import Rules
 from chunkmill.strategies.tiered.pieces import OPENERS, Part, Piece, Role, content_of, size_of
 from chunkmill.strategies.tiered.prose import Direction, dependence, merge_direction
+from chunkmill.strategies.tiered.record import short_letter_reason
 from chunkmill.text.sentences import ends_sentence
 
 
@@ -68,7 +69,7 @@ def _waits(
     """Settle a short candidate. True if it goes forward, and so waits for the text after it."""
     tokens = size_of(short)
     if before is None and after is None:
-        reason = f"The whole letter has {tokens} tokens, so there is nothing to merge it with."
+        reason = short_letter_reason(tokens)
         short[0].opens_chunk, short[0].exception_reason = True, reason
         return False
     direction = merge_direction(content_of(short), rules.markers)

@@ -148,6 +148,19 @@ def blank_metadata(
     }
 
 
+def preserved_note(unit: str) -> str:
+    return f"{PRESERVED}, exceeds target size: {unit}"
+
+
+def short_letter_reason(tokens: int) -> str:
+    return f"The whole letter has {tokens} tokens, so there is nothing to merge it with."
+
+
+def merged_entry(title: str, tokens: int) -> str:
+    """How `merged_from` names a section."""
+    return f"{title[:80]} ({tokens} tokens)"
+
+
 def add_note(metadata: dict[str, Any], note: str) -> None:
     """Notes add up. The one that excuses a chunk's size goes first."""
     old = metadata["boundary_note"]

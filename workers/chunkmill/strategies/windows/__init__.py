@@ -11,6 +11,7 @@ from chunkmill.model.events import Chunk, OutlineEntry, Span
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
 from chunkmill.strategies.contract import Label, Measure, Strategy
+from chunkmill.strategies.exporting import json_array
 from chunkmill.strategies.windows.checks import check_windows, window_tokens
 from chunkmill.strategies.windows.options import WindowsOptions
 from chunkmill.strategies.windows.packing import Window, pack
@@ -69,16 +70,7 @@ class Windows(Strategy[WindowsOptions]):
 
     def export(self, runs: Iterable[Run]) -> Iterator[bytes]:
         """One array of windows, each with its document's outline."""
-        yield b"["
-        separator = b"\n"
-        for run in runs:
-            outline = orjson.Fragment(orjson.dumps(nested(run.outline)))
-            for chunk in run.chunks():
-                record = chunk.chunk
-                window = {"metadata": record["metadata"], "outline": outline}
-                yield separator + orjson.dumps(window | {key: record[key] for key in ("blocks", "idMapping")})
-                separator = b",\n"
-        yield b"\n]\n"
+        return json_array(window for run in runs for window in _exported(run))
 
     def label(self, chunk: Chunk) -> Label:
         blocks = chunk.chunk["metadata"]["blockRange"]
@@ -95,6 +87,14 @@ class Windows(Strategy[WindowsOptions]):
         sizes = self.options.sizes
         room = sizes.max_bytes - FRAME_BYTES
         return pack(passages(document, sizes.max_bytes), sizes.max_tokens, max_bytes=room)
+
+
+def _exported(run: Run) -> Iterator[bytes]:
+    outline = orjson.Fragment(orjson.dumps(nested(run.outline)))
+    for chunk in run.chunks():
+        record = chunk.chunk
+        window = {"metadata": record["metadata"], "outline": outline}
+        yield orjson.dumps(window | {key: record[key] for key in ("blocks", "idMapping")})
 
 
 def _table_form(text: str) -> str:

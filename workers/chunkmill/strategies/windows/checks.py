@@ -10,6 +10,7 @@ from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
+from chunkmill.strategies.checking import broken_rule, stated_sizes
 from chunkmill.strategies.windows.options import Sizes
 from chunkmill.strategies.windows.passages import HEADING, estimate_tokens, seq_id
 from chunkmill.strategies.windows.records import WindowRecord, id_mapping, window_metadata
@@ -23,17 +24,12 @@ class _Progress:
 
 
 def check_windows(run: Run, findings: Findings) -> Iterator[Chunk]:
-    try:
-        progress = _Progress(Sizes.model_validate(run.started.sizes).max_tokens)
-    except ValidationError as error:
-        cause = f"the sizes in `document.started` are malformed ({first_problem(error)})"
-        raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None
+    progress = _Progress(stated_sizes(run.started, Sizes).max_tokens)
     headings: list[str] = []
     for chunk in run.chunks():
         for name, rule in RULES.items():
             if problem := rule(chunk, progress):
-                cause = f"window {chunk.index} breaks the rule `{name}`: {problem}"
-                raise DocumentError(ErrorCode.INVALID_CHUNK, cause)
+                raise broken_rule(chunk, name, problem)
         _refresh(chunk, run, findings)
         blocks = chunk.chunk["blocks"]
         if (tokens := window_tokens(chunk)) > progress.budget:

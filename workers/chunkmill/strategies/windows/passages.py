@@ -11,6 +11,7 @@ import orjson
 from chunkmill.model.blocks import Block, BlockKind, Document
 from chunkmill.model.chunks import name_uuid
 from chunkmill.model.events import OutlineEntry
+from chunkmill.readers.rendition import NOTE_MARK
 from chunkmill.text.sections import Sections
 
 BLOCK_TOKENS = 50
@@ -33,7 +34,6 @@ TYPES = dict.fromkeys(BlockKind, "paragraph") | {
 _HASHES = re.compile(r"#+[ \t]+(?=\S)")
 _BULLET = re.compile(r"[-*+•][ \t]+(?=\S)")
 _TYPED_NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,3}){1,8}(?=\.?\s)|\d{1,3}(?=\.\s)")
-_NOTE_MARK = re.compile(r"\[\^\w{1,9}\]")
 
 
 @dataclass(slots=True)
@@ -123,7 +123,7 @@ def _passage(
     elif block.kind is BlockKind.LIST_ITEM:
         level = block.depth
     # Without numbers, because a new clause or footnote renumbers all those after it.
-    identifier = name_uuid(f"{kind}\n{_NOTE_MARK.sub('', _unnumbered(text, number))}")
+    identifier = name_uuid(f"{kind}\n{NOTE_MARK.sub('', _unnumbered(text, number))}")
     repeat = repeats[identifier]
     repeats[identifier] += 1
     if repeat:

@@ -11,6 +11,7 @@ from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk, DocumentStarted
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
+from chunkmill.strategies.checking import stated_sizes
 from chunkmill.strategies.tiered.markers import Rules
 from chunkmill.strategies.tiered.numbering import Numbering
 from chunkmill.strategies.tiered.options import Sizes
@@ -49,10 +50,10 @@ def terms_of(started: DocumentStarted) -> tuple[dict[str, Any], Sizes]:
     """The facts and the sizes that a run states for itself."""
     try:
         _SurveyedFacts.model_validate(started.facts)
-        return started.facts, Sizes.model_validate(started.sizes)
     except ValidationError as error:
         cause = f"its `document.started` does not describe a letter ({first_problem(error)})"
         raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None
+    return started.facts, stated_sizes(started, Sizes)
 
 
 def _renumber(family: Family, numbering: Numbering, report: Report) -> None:

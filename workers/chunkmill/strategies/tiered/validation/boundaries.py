@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 from chunkmill.strategies.tiered.describing import priority_of
 from chunkmill.strategies.tiered.markers import Rules
 from chunkmill.strategies.tiered.prose import dangles, list_numbers, merge_direction
-from chunkmill.strategies.tiered.record import PRESERVED, add_note, has_note
+from chunkmill.strategies.tiered.record import (
+    PRESERVED,
+    add_note,
+    has_note,
+    preserved_note,
+    short_letter_reason,
+)
 from chunkmill.strategies.tiered.units import LIST, TABLE
 from chunkmill.strategies.tiered.validation.codes import Code, Report, name_of, refusal
 from chunkmill.strategies.tiered.validation.families import Family, divided, joined
@@ -71,7 +77,7 @@ class Boundaries:
         self._report.repaired(family.parent, Code.INVARIANT, f"withdrew its standalone exception: {why}")
 
     def _excuse_letter(self, family: Family) -> None:
-        reason = f"The whole letter has {family.tokens} tokens, so there is nothing to merge it with."
+        reason = short_letter_reason(family.tokens)
         if self._is_short(family):
             family.metadata.update(
                 standalone_exception=True, exception_reason=reason, retrieval_priority="high"
@@ -96,7 +102,7 @@ class Boundaries:
         whole = joined(first, second, self._rules)
         self._note(whole, Code.SPLIT_LIST, f"Rejoined a list that was split before item {later[0]}")
         if whole.tokens > self._sizes.max_tokens:
-            add_note(whole.metadata, f"{PRESERVED}, exceeds target size: {LIST}")
+            add_note(whole.metadata, preserved_note(LIST))
         return [whole]
 
     def _extended(self, first: Family, second: Family) -> list[Family] | None:
@@ -133,7 +139,7 @@ class Boundaries:
                     family.parent, Code.TOO_LONG, f"it has {prose} tokens of prose and no place to cut"
                 )
             unit = TABLE if family.of_tier(3) else "no place to cut"
-            self._note(family, Code.TOO_LONG, f"{PRESERVED}, exceeds target size: {unit}")
+            self._note(family, Code.TOO_LONG, preserved_note(unit))
         yield family
 
     def _cut(self, family: Family) -> tuple[Family, Family] | None:

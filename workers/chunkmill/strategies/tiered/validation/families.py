@@ -9,7 +9,7 @@ from chunkmill.model.events import Chunk, Span
 from chunkmill.strategies.tiered.describing import Describer
 from chunkmill.strategies.tiered.markers import Rules
 from chunkmill.strategies.tiered.numbering import LAST_SEQUENCE
-from chunkmill.strategies.tiered.record import add_note
+from chunkmill.strategies.tiered.record import add_note, merged_entry
 from chunkmill.strategies.tiered.validation.codes import Code, Report, refusal
 from chunkmill.strategies.tiered.validation.invariants import enforce_invariants, section_of, settle_tier
 from chunkmill.strategies.tiered.validation.schema import conform
@@ -91,7 +91,7 @@ def joined(first: Family, second: Family, rules: Rules) -> Family:
     family = Family(parent, main.section, [*first.children, *second.children])
     family.metadata.update(standalone_exception=False, exception_reason=None)
     family.metadata["merged_from"] += [
-        f"{other.metadata['section_title'][:80]} ({other.tokens} tokens)",
+        merged_entry(other.metadata["section_title"], other.tokens),
         *other.metadata["merged_from"],
     ]
     if note := other.metadata["boundary_note"]:
