@@ -7,8 +7,9 @@ import pytest
 
 from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
 from chunkmill.model.limits import Limits
+from chunkmill.readers.formats import FORMATS, Format
 from chunkmill.readers.kinds import OLE, identify
-from chunkmill.readers.names import is_media, is_temporary
+from chunkmill.readers.names import CLAIMS, is_media, is_temporary
 from tests.support.chunking import as_file, blocks_of, chunks_of
 
 MARKDOWN = "# Pumps\n\nCheck them weekly.\n\n## Seals\n\nReplace them yearly.\n"
@@ -127,3 +128,11 @@ def test_media_are_known_by_name():
         "a.JPG",
         "a.tar.gz",
     ]
+
+
+def test_a_new_format_is_known_by_its_extension_and_named_in_refusals(monkeypatch):
+    monkeypatch.setitem(FORMATS, "epub", Format("EPUB", "books:read_epub", "epub", is_binary=True))
+    monkeypatch.setitem(CLAIMS, "epub", "epub")
+    assert identify(BytesIO(zipped("mimetype")), "a.EPUB") == "epub"
+    with pytest.raises(DocumentError, match="PDF and EPUB"):
+        identify(BytesIO(zipped("mimetype")), "a.odt")

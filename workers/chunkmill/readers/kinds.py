@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 from chunkmill.model.errors import DocumentError, ErrorCode, NotADocument
 from chunkmill.readers.decoding import marked_encoding, read_at, wide_encoding
+from chunkmill.readers.formats import FORMATS
 from chunkmill.readers.names import MEDIA, OTHER, claim_of, extension_of
 
-READABLE = "Markdown, plain text, HTML, Word (.docx) and PDF"
 SNIFFED_BYTES = 16 * 1024
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -34,6 +34,8 @@ MARKDOWN_SIGN = re.compile(
 def identify(source: BinaryIO, name: str, encoding: str | None = None) -> str:
     """The format of `source`, or an error that says what it is instead."""
     head, claim = read_at(source, 0)[:SNIFFED_BYTES], claim_of(name)
+    if claim in FORMATS and not FORMATS[claim].is_sniffed:
+        return claim
     if not head:
         if claim == MEDIA:
             raise _skipped(f"an empty .{extension_of(name)} file")
@@ -114,7 +116,7 @@ def _binary_format(head: bytes, name: str) -> str:
         raise _skipped(f"a {found} file")
     if claim == MEDIA:
         raise _skipped(f"a .{extension_of(name)} file")
-    if claim in ("docx", "pdf") and not found:
+    if claim in FORMATS and FORMATS[claim].is_binary and not found:
         return claim  # Damaged, and its reader can say how.
     if claim == OTHER:
         raise _unsupported(f"a .{extension_of(name)} file")
@@ -136,4 +138,6 @@ def _skipped(kind: str) -> NotADocument:
 
 
 def _unsupported(kind: str) -> DocumentError:
-    return DocumentError(ErrorCode.UNSUPPORTED_KIND, f"it is {kind}; chunkmill reads {READABLE}")
+    *others, last = (format.title for format in FORMATS.values())
+    cause = f"it is {kind}; chunkmill reads {', '.join(others)} and {last}"
+    return DocumentError(ErrorCode.UNSUPPORTED_KIND, cause)

@@ -2,15 +2,12 @@
 
 import re
 
+from chunkmill.readers.formats import FORMATS
+
 MEDIA = "media"
 OTHER = "other"
 
 _EXTENSIONS = {
-    "markdown": "md markdown mdown mkd mkdn mdwn mdtxt mdtext mdx rmd qmd",
-    "text": "txt text asc",
-    "html": "html htm xhtml xht shtml",
-    "docx": "docx docm dotx dotm doc dot",
-    "pdf": "pdf",
     MEDIA: (
         "png apng jpg jpeg jpe jfif jp2 jxl gif webp avif heic heif bmp tif tiff ico icns svg svgz psd "
         "emf wmf cr2 nef dng mp3 m4a m4b aac wav flac ogg oga opus wma aif aiff amr mid midi "
@@ -22,6 +19,8 @@ _EXTENSIONS = {
         "csv tsv json jsonl ndjson ipynb xml yaml yml toml ini sql db sqlite parquet "
         "py js ts css java c h cpp cs go rs rb php sh bat ps1 exe dll so bin"
     ),
+    # Last, so that a new format takes its extensions over from those above.
+    **{name: format.extensions for name, format in FORMATS.items()},
 }
 CLAIMS = {extension: claim for claim, names in _EXTENSIONS.items() for extension in names.split()}
 

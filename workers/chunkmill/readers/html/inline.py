@@ -102,7 +102,7 @@ def _tidy(parts: list[str]) -> str:
 def one_line(root: LexborNode, *, marked: bool = True) -> str:
     """All the text of an element, such as a cell or a heading, whatever blocks it holds."""
     inline = Inline(marked=marked)
-    for node, entering in walk(root, lambda node: False):
+    for node, entering in walk(root):
         if node.tag == TEXT:
             inline.add(node.text_content or "")
         elif node.tag in BLOCKS:
@@ -116,7 +116,7 @@ def one_line(root: LexborNode, *, marked: bool = True) -> str:
 
 def preformatted(root: LexborNode) -> str:
     parts: list[str] = []
-    for node, entering in walk(root, lambda node: False):
+    for node, entering in walk(root):
         if node.tag == TEXT:
             parts.append(node.text_content or "")
         elif not entering and (node.tag == "br" or (node.tag in BLOCKS and parts and parts[-1][-1:] != "\n")):

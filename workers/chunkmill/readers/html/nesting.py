@@ -13,24 +13,8 @@ _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)|<!--")
 _RAW_TEXT_ENDS = {name: re.compile(f"(?i)</{name}") for name in ("script", "style", "textarea")} | {
     "": re.compile("-->")
 }
-VOID = frozenset(
-    {
-        "area",
-        "base",
-        "br",
-        "col",
-        "embed",
-        "hr",
-        "img",
-        "input",
-        "link",
-        "meta",
-        "param",
-        "source",
-        "track",
-        "wbr",
-    }
-)
+_VOID = "area base br col embed hr img input link meta param source track wbr"
+VOID = frozenset(_VOID.split())
 _SELF_CLOSING = frozenset({"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"})
 _SCOPES = ("dl", "ol", "table", "ul")
 

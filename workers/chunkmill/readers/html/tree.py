@@ -35,7 +35,9 @@ _LONGEST_PAGER = 300
 _LONGEST_CONTROL = 30
 
 
-def walk(root: LexborNode, is_leaf: Callable[[LexborNode], bool]) -> Iterator[tuple[LexborNode, bool]]:
+def walk(
+    root: LexborNode, is_leaf: Callable[[LexborNode], bool] = lambda node: False
+) -> Iterator[tuple[LexborNode, bool]]:
     """Each node under `root` with True, and again with False after its children, unless it is a leaf."""
     parents: list[LexborNode] = []
     node = root.first_child
