@@ -15,7 +15,7 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from qdrant_client import QdrantClient, models
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 import chunkmill
 
@@ -25,11 +25,10 @@ COLLECTION = "chunks"
 
 
 @cache
-def load_model() -> tuple[Tokenizer, onnxruntime.InferenceSession]:
+def load_model() -> tuple[Any, onnxruntime.InferenceSession]:
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(512)
-    return tokenizer, onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=512)
+    return tokenizer.compile(), onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
 
 
 def minilm(text: str) -> list[float]:
