@@ -41,5 +41,6 @@ def count_committed(stage: str, first: Record, outcome: Outcome) -> None:
         arrived = first.headers.get(ARRIVED_AT, "")
         if arrived.isdecimal():
             metrics.PUBLICATION_SECONDS.observe(max(0, time.time() - float(arrived) / 1000))
-        what = f"published, {outcome.chunks} chunks" if outcome.result == "completed" else outcome.result
+        chunks = f"{outcome.chunks:,} chunk{'' if outcome.chunks == 1 else 's'}"
+        what = f"published, {chunks}" if outcome.result == "completed" else outcome.result
         logger.info("%s: %s", first.key, what, extra=about)
