@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import sys
 import uuid
 from collections import Counter
@@ -15,20 +16,23 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from qdrant_client import QdrantClient, models
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 import chunkmill
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 COLLECTION = "chunks"
+TRUNCATION = {"max_length": 512, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
 
 
 @cache
 def load_model() -> tuple[Any, onnxruntime.InferenceSession]:
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=512)
-    return tokenizer.compile(), onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
+    # Release 1.0 of tokenizers changed how these two are set, and encodes only once compiled.
+    definition = json.loads(Path(hf_hub_download(MODEL, "tokenizer.json")).read_bytes())
+    tokenizer = Tokenizer.from_str(json.dumps(definition | {"padding": None, "truncation": TRUNCATION}))
+    tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    return tokenizer, onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
 
 
 def minilm(text: str) -> list[float]:
