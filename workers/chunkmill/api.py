@@ -5,39 +5,40 @@ from contextlib import aclosing
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Literal
 
 from chunkmill.model.errors import DocumentError, ErrorCode, SettingsError
 from chunkmill.model.events import Chunk, Event
 from chunkmill.model.limits import Limits
 from chunkmill.ops.local_files import LocalFile
 from chunkmill.profiles import Choice, load_profile
+from chunkmill.readers.formats import FORMATS
 from chunkmill.stages.cutting import Order
 from chunkmill.stages.direct import run_stages
 
 StrPath = str | PathLike[str]
 
 _LIMITS = Limits()
+_TEXT_FORMATS = [name for name, kind in FORMATS.items() if not kind.is_binary]
 
 
 def chunk_text(
     text: str,
     *,
-    format: Literal["markdown", "text", "html"] = "markdown",
+    format: str = "markdown",
     profile: StrPath = "default",
     max_tokens: int | None = None,
     max_chunk_size: int | None = None,
     document_id: str = "text",
     enrich: bool = True,
 ) -> list[Chunk]:
-    """Chunk a string.
+    """Chunk a string of `markdown`, `text` or `html`.
 
     Spans count code points in the document's text: `text` with `\\n` line ends and no BOM, or for HTML its
     Markdown rendition. `profile` is a built-in name or a .toml file, and `max_tokens` or `max_chunk_size`
     overrides its size. Without `enrich`, only the chunk stage runs: the same cuts, with less metadata.
     """
-    if format not in ("markdown", "text", "html"):
-        raise SettingsError(f"format is `{format}`; choose from markdown, text, html")
+    if format not in _TEXT_FORMATS:
+        raise SettingsError(f"format is `{format}`; choose from {', '.join(_TEXT_FORMATS)}")
     try:
         source = BytesIO(text.encode())
     except UnicodeEncodeError as error:

@@ -76,7 +76,7 @@ class Document:
     name: str
     """The document id."""
     format: str
-    """markdown, text, html, docx or pdf."""
+    """Its name among the readers' formats."""
     read: Callable[["Document"], Iterator[list[Block]]]
     encoding: str | None = None
     title: str | None = None

@@ -8,19 +8,22 @@ from chunkmill.model.release import SCHEMA_VERSION
 
 Model = TypeVar("Model", bound=BaseModel)
 _ALL_SET: dict[type, set[str]] = {}
-_set = object.__setattr__
+_set_fields, _set_given, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
+)
 
 
 def trusted(model: type[Model], fields: dict[str, Any]) -> Model:
     """A model from every one of its fields, in order, unchecked: for values that we have just made.
 
-    It takes a third of the time of validating them, and pydantic's own `model_construct` takes longer.
+    It takes a third of the time of validating a chunk, and pydantic's own `model_construct` takes longer.
     """
-    instance = model.__new__(model)
-    _set(instance, "__dict__", fields)
-    _set(instance, "__pydantic_fields_set__", _ALL_SET.get(model) or _ALL_SET.setdefault(model, set(fields)))
-    _set(instance, "__pydantic_extra__", None)
-    _set(instance, "__pydantic_private__", None)
+    instance = object.__new__(model)
+    _set_fields(instance, fields)
+    _set_given(instance, _ALL_SET.get(model) or _ALL_SET.setdefault(model, set(fields)))
+    _set_extra(instance, None)
+    _set_private(instance, None)
     return instance
 
 

@@ -1,4 +1,4 @@
-"""Opens a file as a document. A new format is one reader and one line in this table."""
+"""Opens a file as a document."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -9,17 +9,8 @@ from chunkmill.model.blocks import Block, Document
 from chunkmill.model.errors import SettingsError
 from chunkmill.model.limits import Limits
 from chunkmill.readers.decoding import choose_encoding, decoded
+from chunkmill.readers.formats import FORMATS
 from chunkmill.readers.kinds import identify
-
-READERS = {
-    "markdown": "chunkmill.readers.markdown:read_markdown",
-    "text": "chunkmill.readers.plain:read_plain",
-    "html": "chunkmill.readers.html:read_html",
-    "docx": "chunkmill.readers.docx:read_docx",
-    "pdf": "chunkmill.readers.pdf:read_pdf",
-}
-BINARY_FORMATS = frozenset({"docx", "pdf"})
-"""Their readers are given the file. The others are given its decoded text, in pieces."""
 
 _resolved = cache(resolve_name)
 
@@ -39,12 +30,12 @@ def open_document(
     size = source.seek(0, 2)
     limits.check_file_size(size)
     kind = format or identify(source, name, encoding)
-    if kind not in READERS:
-        raise SettingsError(f"there is no format `{kind}`; choose from {', '.join(READERS)}")
+    if kind not in FORMATS:
+        raise SettingsError(f"there is no format `{kind}`; choose from {', '.join(FORMATS)}")
     if size == 0:
         return Document(name, kind, lambda document: iter(()))
-    reader = _resolved(READERS[kind])
-    if kind in BINARY_FORMATS:
+    reader = _resolved(FORMATS[kind].reader)
+    if FORMATS[kind].is_binary:
 
         def read(document: Document) -> Iterator[list[Block]]:
             source.seek(0)

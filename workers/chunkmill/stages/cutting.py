@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, BinaryIO
 
+from chunkmill.model.batches import in_batches
 from chunkmill.model.blocks import Document
 from chunkmill.model.chunks import ChunkKeys, content_hash
 from chunkmill.model.events import Chunk, DocumentOutline, DocumentStarted, RunEvent, Span, trusted
@@ -18,6 +20,13 @@ from chunkmill.readers import open_document
 
 OUTLINE_PAGE = 1000
 TITLE_CHARS = 500
+BATCH_TOKENS = 32_000
+
+_NO_FIELDS: dict[str, Any] = dict.fromkeys(Chunk.model_fields) | {
+    "type": "chunk",
+    "schema_version": SCHEMA_VERSION,
+}
+_tokens_of = attrgetter("token_count")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,29 +71,21 @@ def cut_document(source: BinaryIO, order: Order) -> Iterator[RunEvent]:
         entries = outline[at : at + OUTLINE_PAGE]
         yield DocumentOutline(document_id=order.document_id, version=version, page=page, entries=entries)
     keys = ChunkKeys(order.document_id)
+    common = _NO_FIELDS | {"document_id": order.document_id, "version": version, "profile": profile.name}
     count = 0
-    for draft in chain(first, drafts):
-        digest = content_hash(draft.context, draft.record["content"])
-        fields = {
-            "type": "chunk",
-            "schema_version": SCHEMA_VERSION,
-            "document_id": order.document_id,
-            "version": version,
-            "profile": profile.name,
-            "index": count,
-            "key": keys.next(digest),
-            "content_hash": digest,
-            "attributes": order.attributes.copy(),
-            "heading_path": draft.heading_path,
-            "context": draft.context,
-            "span": draft.span,
-            "pages": _pages(document, draft.span) if document.page_starts else None,
-            "token_count": draft.token_count,
-            "decisions": draft.decisions,
-            "chunk": draft.record,
-        }
-        yield trusted(Chunk, fields)
-        count += 1
+    for batch in in_batches(chain(first, drafts), _tokens_of, BATCH_TOKENS):
+        digests = [content_hash(draft.context, draft.record["content"]) for draft in batch]
+        for draft, digest, key in zip(batch, digests, list(map(keys.next, digests)), strict=True):
+            fields = common.copy()
+            fields["index"], fields["key"], fields["content_hash"] = count, key, digest
+            fields["attributes"] = order.attributes.copy()
+            fields["heading_path"], fields["context"] = draft.heading_path, draft.context
+            fields["span"], fields["token_count"] = draft.span, draft.token_count
+            fields["decisions"], fields["chunk"] = draft.decisions, draft.record
+            if document.page_starts:
+                fields["pages"] = _pages(document, draft.span)
+            yield trusted(Chunk, fields)
+            count += 1
     for notice in document.warnings:
         findings.warn(notice.code, notice.message)
     yield findings.complete(started, count)

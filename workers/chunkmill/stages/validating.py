@@ -5,14 +5,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from chunkmill.model.batches import in_batches
 from chunkmill.model.chunks import ChunkKeys, content_hash
 from chunkmill.model.codec import first_problem
-from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk, RunEvent
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
 from chunkmill.profiles import Profile
 from chunkmill.stages.framing import check_framing
+from chunkmill.strategies.checking import broken_rule
 from chunkmill.strategies.contract import Strategy
 from chunkmill.text.tokens import count_each
 
@@ -28,8 +29,7 @@ def validate_run(run: Run, profile: Profile) -> Iterator[RunEvent]:
     for chunk, counted in _with_token_counts(strategy.check(check_framing(run), findings)):
         for name, check in CHECKS.items():
             if problem := check(chunk, counted, strategy):
-                place = f"chunk {chunk.index} (line {chunk.span.start_line})"
-                raise DocumentError(ErrorCode.INVALID_CHUNK, f"{place} breaks the rule `{name}`: {problem}")
+                raise broken_rule(chunk, name, problem)
         digest = content_hash(chunk.context, chunk.content)
         if (chunk.index, chunk.content_hash, chunk.key) != (count, digest, key := keys.next(digest)):
             chunk.index, chunk.content_hash, chunk.key = count, digest, key
@@ -69,12 +69,5 @@ CHECKS: dict[str, Callable[[Chunk, int, Strategy[Any]], str | None]] = {
 
 
 def _with_token_counts(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int]]:
-    batch: list[Chunk] = []
-    size = 0
-    for chunk in chunks:
-        batch.append(chunk)
-        size += len(chunk.content)
-        if size > BATCH_CHARS:
-            yield from zip(batch, count_each([held.content for held in batch]), strict=True)
-            batch, size = [], 0
-    yield from zip(batch, count_each([held.content for held in batch]), strict=True)
+    for batch in in_batches(chunks, lambda chunk: len(chunk.content), BATCH_CHARS):
+        yield from zip(batch, count_each([chunk.content for chunk in batch]), strict=True)

@@ -5,19 +5,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from chunkmill.model.blocks import Document, Table
 from chunkmill.model.chunks import Draft
 from chunkmill.model.events import Chunk, OutlineEntry
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
+from chunkmill.settings.table import TomlTable
 
 
-class StrategyOptions(BaseModel):
+class StrategyOptions(TomlTable):
     """A profile's tables. `sizes` travels in `document.started`, and the run is checked against it."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     sizes: BaseModel
 

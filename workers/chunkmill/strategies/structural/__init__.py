@@ -15,6 +15,7 @@ from chunkmill.model.events import Chunk
 from chunkmill.model.findings import Findings
 from chunkmill.model.runs import Run
 from chunkmill.strategies.contract import Label, Measure, Strategy, StrategyOptions
+from chunkmill.strategies.exporting import json_array
 from chunkmill.strategies.structural.checks import budgeted_tokens, checked
 from chunkmill.strategies.structural.contexts import ContextOptions, Contexts
 from chunkmill.strategies.structural.drafts import drafts
@@ -62,10 +63,7 @@ class Structural(Strategy[StructuralOptions]):
 
     def export(self, runs: Iterable[Run]) -> Iterator[bytes]:
         """An array of the chunk events, one on each line."""
-        yield b"["
-        for number, chunk in enumerate(chunk for run in runs for chunk in run.chunks()):
-            yield (b",\n" if number else b"\n") + encode(chunk)
-        yield b"\n]\n"
+        return json_array(encode(chunk) for run in runs for chunk in run.chunks())
 
     def label(self, chunk: Chunk) -> Label:
         kind = "table" if chunk.chunk["metadata"]["tables"] else "text"

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from operator import attrgetter
+from itertools import compress
 from string import punctuation
 
-from chunkmill.model.blocks import Block, BlockKind
 from chunkmill.strategies.structural.contexts import Context, Contexts
-from chunkmill.strategies.structural.pieces import PART, Part, Path, Pieces
+from chunkmill.strategies.structural.pieces import NOT_BODY, PART, Part, Path, Pieces, marking
 from chunkmill.text.budgets import Ruler
 from chunkmill.text.sections import shared_path
 from chunkmill.text.tokens import count_tokens
 
-_NOT_BODY = frozenset({BlockKind.HEADING, BlockKind.FRONT_MATTER})
-_adds_up = attrgetter("adds_up")
+_BODY, _PARTS = marking(NOT_BODY, present=False), marking(PART)
 _TAIL_CHARS = 24
 _NOT_IN_WORDS = " \n”’。" + punctuation
 
@@ -37,19 +35,18 @@ class Candidate:
 
 def measure(pieces: Pieces, first: int, cut: int, total: int, ruler: Ruler, contexts: Contexts) -> Candidate:
     """`total` is the sum of the pieces' counts."""
-    blocks = pieces.blocks[first:cut]
-    content = "".join([block.text for block in blocks]).rstrip()
+    content, traits = "".join(pieces.texts[first:cut]).rstrip(), pieces.traits[first:cut]
     path = pieces.paths[first]
     if path is not pieces.paths[cut - 1]:
-        path = _body_path(blocks, pieces.paths[first:cut])
+        path = _body_path(pieces.paths[first:cut], traits)
     margin, header, adds_up = 0, "", ruler.is_cl100k
-    if PART in pieces.roles[first:cut]:
-        parts = [block for block in blocks if isinstance(block, Part)]
-        header = next((part.header for part in parts if part.header), "")
-        adds_up = adds_up and all(map(_adds_up, parts))
-        if parts[0] is blocks[0] and (margin := parts[0].margin()):
+    if 1 in traits.translate(_PARTS):
+        parts = [block for block in pieces.blocks[first:cut] if isinstance(block, Part)]
+        header = next(filter(None, [part.header for part in parts]), "")
+        adds_up = adds_up and False not in [part.adds_up for part in parts]
+        if traits[0] & PART and (margin := parts[0].margin()):
             content, adds_up = content[margin:], False
-    tokens = total - _trailing_tokens(blocks[-1].text) if adds_up else ruler.count(content)
+    tokens = total - _trailing_tokens(pieces.texts[cut - 1]) if adds_up else ruler.count(content)
     context = contexts.of(path, header)
     if ruler.is_cl100k:
         fits = tokens <= context.room
@@ -73,11 +70,6 @@ def _trailing_tokens_of_ending(ending: str) -> int:
     return count_tokens(ending) - count_tokens(ending.rstrip())
 
 
-def _body_path(blocks: list[Block], paths: list[Path]) -> Path:
+def _body_path(paths: list[Path], traits: bytearray) -> Path:
     """The deepest path shared by all the body text, or by whatever there is if it has none."""
-    body = {
-        paths[at]
-        for at, block in enumerate(blocks)
-        if block.kind not in _NOT_BODY and not block.text.isspace()
-    }
-    return reduce(shared_path, body or paths)
+    return reduce(shared_path, set(compress(paths, traits.translate(_BODY))) or paths)

@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from chunkmill.model.codec import first_problem
-from chunkmill.model.errors import DocumentError, ErrorCode
 from chunkmill.model.events import Chunk
 from chunkmill.model.runs import Run
+from chunkmill.strategies.checking import broken_rule, stated_sizes
 from chunkmill.strategies.structural.sizes import Sizes
 from chunkmill.text.budgets import Ruler, load_ruler
 
@@ -68,19 +65,12 @@ CHECKS: dict[str, Callable[[Subject], str | None]] = {
 
 
 def checked(run: Run) -> Iterator[Chunk]:
-    # A newer release may have added sizes.
-    known = {name: size for name, size in run.started.sizes.items() if name in Sizes.model_fields}
-    try:
-        sizes = Sizes.model_validate(known)
-    except ValidationError as error:
-        cause = f"the sizes in `document.started` are malformed ({first_problem(error)})"
-        raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None
+    sizes = stated_sizes(run.started, Sizes)
     ruler, previous = load_ruler(sizes.tokenizer), None
     for chunk in run.chunks():
         subject = Subject(chunk, previous, sizes, ruler)
         for name, check in CHECKS.items():
             if problem := check(subject):
-                place = f"chunk {chunk.index} (line {chunk.span.start_line})"
-                raise DocumentError(ErrorCode.INVALID_CHUNK, f"{place} breaks the rule `{name}`: {problem}")
+                raise broken_rule(chunk, name, problem)
         previous = chunk
         yield chunk

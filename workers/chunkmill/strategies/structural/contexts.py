@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from chunkmill.settings.table import TomlTable
 from chunkmill.strategies.structural.sizes import Sizes
 from chunkmill.text.budgets import Ruler
 
@@ -13,9 +14,7 @@ _TOKEN_CHARS = 128
 _REMEMBERED = 64
 
 
-class ContextOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class ContextOptions(TomlTable):
     parties: bool = Field(True, description="Open the context of an agreement's chunks with its parties.")
 
 

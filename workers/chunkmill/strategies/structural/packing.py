@@ -23,6 +23,7 @@ _HASHED_CHARS = 64
 # A line that ends in a colon or in bold type announces what follows it.
 _LEAD_INS = (":", "：", "**")
 _HEADING, _AFTER_HEADING = Boundary.HEADING, Boundary.AFTER_HEADING
+_NEVER = {_AFTER_HEADING}
 
 
 class Packer:
@@ -38,29 +39,28 @@ class Packer:
         self._fresh = 0
         """Its first piece that is not overlap."""
 
-    def pack(self, arrivals: Iterable[None]) -> Iterator[Candidate]:
-        """A candidate's indexes hold until the next one is asked for."""
+    def pack(self, arrivals: Iterable[None]) -> Iterator[list[Candidate]]:
+        """The candidates' indexes hold until the next list is asked for."""
         pieces = self._pieces
         for _ in arrivals:
             pieces.drop(self._first)
             self._first, self._fresh = 0, self._fresh - self._first
             self._totals = totals = [0, *accumulate(pieces.tokens)]
             if len(totals) > _OVERREACH + 2:
-                horizon = totals[-_OVERREACH - 2] - self._max - self._min
-                while self._skip_blanks() and totals[self._fresh] < horizon:
-                    yield self._next()
+                yield self._starting_before(
+                    bisect_left(totals, totals[-_OVERREACH - 2] - self._max - self._min)
+                )
         pieces.boundaries.append(Boundary.DOCUMENT)
-        while self._skip_blanks():
-            yield self._next()
+        yield self._starting_before(len(pieces.texts))
 
-    def _skip_blanks(self) -> bool:
-        """Move to the next piece that has text, if there is one."""
-        blocks = self._pieces.blocks
-        while self._fresh < len(blocks):
-            if not blocks[self._fresh].text.isspace():
-                return True
-            self._first = self._fresh = self._fresh + 1
-        return False
+    def _starting_before(self, horizon: int) -> list[Candidate]:
+        texts, chosen = self._pieces.texts, []
+        while self._fresh < horizon:
+            if texts[self._fresh].isspace():
+                self._first = self._fresh = self._fresh + 1
+            else:
+                chosen.append(self._next())
+        return chosen
 
     def _next(self) -> Candidate:
         chosen = self._within_sizes()
@@ -88,10 +88,23 @@ class Packer:
                 return candidate
         if high == last and (candidate := self._up_to(last)).fits:
             return candidate
-        for cut in self._ranked(low, min(high, last - 1)):
-            candidate = self._up_to(cut)
-            if candidate.fits and candidate.tokens >= full:
-                return candidate
+        return self._at_weaker_boundary(low, high if high < last else last - 1, full)
+
+    def _at_weaker_boundary(self, low: int, high: int, full: int) -> Candidate | None:
+        """Tries the cuts from `low` to `high`: strongest first, then by rank, the awkward ones last."""
+        texts = self._pieces.texts
+        for strength in sorted(set(self._pieces.boundaries[low : high + 1]) - _NEVER, reverse=True):
+            crowded, lead_ins = [], []
+            for rank, back in sorted(self._ranked(low, high + 1, strength)):
+                if texts[-back - 1][-8:].rstrip().endswith(_LEAD_INS):
+                    lead_ins.append(-back)
+                elif self._has_better_cut_close_after(-back, rank):
+                    crowded.append(-back)
+                elif (candidate := self._up_to(-back)).fits and candidate.tokens >= full:
+                    return candidate
+            for candidate in map(self._up_to, crowded + lead_ins):
+                if candidate.fits and candidate.tokens >= full:
+                    return candidate
         return None
 
     def _outside_sizes(self) -> Candidate:
@@ -107,52 +120,38 @@ class Packer:
         candidate.context = self._contexts.none
         return candidate
 
-    def _ranked(self, low: int, high: int) -> Iterator[int]:
-        """The cuts from `low` to `high`: strongest first, then by hash, with the awkward ones held back."""
-        boundaries = self._pieces.boundaries
-        strengths = set(boundaries[low : high + 1])
-        strengths.discard(_AFTER_HEADING)
-        while strengths:
-            strengths.remove(strength := max(strengths))
-            crowded, lead_ins = [], []
-            for digest, back in sorted(self._hashed(low, high + 1, strength)):
-                if self._pieces.blocks[-back - 1].text[-8:].rstrip().endswith(_LEAD_INS):
-                    lead_ins.append(-back)
-                elif self._has_better_cut_close_after(-back, digest):
-                    crowded.append(-back)
-                else:
-                    yield -back
-            yield from crowded + lead_ins
+    def _ranked(self, start: int, stop: int, strength: int) -> list[tuple[float, int]]:
+        """The cuts of one strength, each with its rank. They are negated, so that of equals the last wins.
 
-    def _hashed(self, start: int, stop: int, strength: int) -> list[tuple[float, int]]:
-        """Cuts of one strength, by the text after them, over the size that they give the chunk.
-
-        So a cut's chance is in proportion to that size, which makes for fewer and fuller chunks.
+        A rank is a hash of the text after the cut, over the size that the cut gives the chunk. So its chance
+        of being the lowest is in proportion to that size, which makes for fewer and fuller chunks.
         """
-        blocks, boundaries, totals = self._pieces.blocks, self._pieces.boundaries, self._totals
-        before = totals[self._first]
-        return [
-            (
-                crc32(blocks[cut].text[:_HASHED_CHARS].encode()) / min(self._max, totals[cut] - before or 1),
-                -cut,
-            )
-            for cut in range(start, stop)
-            if boundaries[cut] == strength
-        ]
+        texts, boundaries, totals = self._pieces.texts, self._pieces.boundaries, self._totals
+        before, most, ranked = totals[self._first], self._max, []
+        for cut in range(start, stop):
+            if boundaries[cut] == strength:
+                size = totals[cut] - before or 1
+                ranked.append(
+                    (crc32(texts[cut][:_HASHED_CHARS].encode()) / (size if size < most else most), -cut)
+                )
+        return ranked
 
-    def _has_better_cut_close_after(self, cut: int, digest: float) -> bool:
+    def _has_better_cut_close_after(self, cut: int, rank: float) -> bool:
         """Whether a better cut lies just out of reach, too near for the next chunk to end at it."""
         totals, boundaries = self._totals, self._pieces.boundaries
+        if totals[cut] + self._min <= totals[self._first] + self._contexts.least_room:
+            return False
         reach = totals[self._first] + self._contexts.of(self._pieces.paths[cut - 1]).room
         if totals[cut] + self._min <= reach:
             return False
         start = bisect_right(totals, reach, cut + 1)
         stop = bisect_left(totals, totals[cut] + self._min, start)
-        strength = boundaries[cut]
-        strongest = max(boundaries[start:stop], default=_AFTER_HEADING)
+        if start == stop:
+            return False
+        strength, strongest = boundaries[cut], max(boundaries[start:stop])
         if strongest != strength:
             return strongest > strength
-        return min(self._hashed(start, stop, strength))[0] < digest
+        return min(self._ranked(start, stop, strength))[0] < rank
 
     def _up_to(self, cut: int) -> Candidate:
         total = self._totals[cut] - self._totals[self._first]
@@ -160,10 +159,10 @@ class Packer:
 
     def _overlap_start(self, cut: int) -> int:
         """The earliest sentence, or else word, that the next chunk can repeat. It stays in its section."""
-        blocks, boundaries = self._pieces.blocks, self._pieces.boundaries
+        texts, boundaries = self._pieces.texts, self._pieces.boundaries
         if boundaries[cut] >= _HEADING or boundaries[cut] == _AFTER_HEADING:
             return cut
         earliest = bisect_left(self._totals, self._totals[cut] - self._overlap, self._fresh + 1, cut + 1)
         earliest = max(earliest, boundaries.rfind(_HEADING, earliest, cut))
-        starts = [at for at in range(earliest, cut) if not blocks[at].text.isspace()]
+        starts = [at for at in range(earliest, cut) if not texts[at].isspace()]
         return min(starts, key=lambda at: boundaries[at] < Boundary.SENTENCE, default=cut)

@@ -3,12 +3,17 @@
 import re
 from dataclasses import dataclass, field
 
-from chunkmill.model.blocks import Block
+from chunkmill.model.blocks import Block, BlockKind
 
 Path = tuple[str, ...]
 
-# A piece's role. Roles are kept as bytes, with 0 for plain text, so that the rest are found at little cost.
-TEXT, HEADING, TABLE, PART = range(4)
+# A piece's traits, as the bits of one byte. Plain text has none, so the rest are found at little cost.
+HEADING, TABLE, NOT_BODY, PART = 1, 2, 4, 8
+TRAITS = dict.fromkeys(BlockKind, 0) | {
+    BlockKind.HEADING: HEADING | NOT_BODY,
+    BlockKind.TABLE: TABLE,
+    BlockKind.FRONT_MATTER: NOT_BODY,
+}
 
 _BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
 
@@ -39,23 +44,32 @@ class Pieces:
     """Consecutive pieces, as columns: an object for each would cost as much as tokenizing it."""
 
     blocks: list[Block] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
     tokens: list[int] = field(default_factory=list)
     boundaries: bytearray = field(default_factory=bytearray)
     """The `Boundary` before each."""
-    roles: bytearray = field(default_factory=bytearray)
+    traits: bytearray = field(default_factory=bytearray)
     paths: list[Path] = field(default_factory=list)
 
-    def add_part(self, part: Part, path: Path) -> None:
-        self.blocks.append(part)
+    def add_parts(self, parts: list[Part], path: Path) -> None:
+        """They come from one block."""
+        texts, traits = [part.text for part in parts], TRAITS[parts[0].kind] | PART
+        self.blocks += parts
+        self.texts += texts
         # Some tokenizers count white space as nothing, and any amount of it would then be held.
-        self.tokens.append(part.tokens or 1)
-        self.boundaries.append(part.boundary)
-        self.roles.append(PART)
-        self.paths.append(path)
+        self.tokens += [part.tokens or 1 for part in parts]
+        self.boundaries.extend([part.boundary for part in parts])
+        self.traits.extend([traits | NOT_BODY if blank else traits for blank in map(str.isspace, texts)])
+        self.paths += [path] * len(parts)
 
     def drop(self, count: int) -> None:
-        for column in (self.blocks, self.tokens, self.boundaries, self.roles, self.paths):
+        for column in (self.blocks, self.texts, self.tokens, self.boundaries, self.traits, self.paths):
             del column[:count]
+
+
+def marking(bits: int, *, present: bool = True) -> bytes:
+    """A table for `translate` that turns traits into 1 where one of the bits is present, or where none is."""
+    return bytes(bool(traits & bits) == present for traits in range(256))
 
 
 def opens_with_words(text: str) -> bool:

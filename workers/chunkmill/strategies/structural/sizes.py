@@ -2,8 +2,9 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from chunkmill.settings.table import TomlTable
 from chunkmill.text.tokens import CL100K
 
 
@@ -12,9 +13,7 @@ def _usual_minimum(sizes: dict[str, Any]) -> int:
     return min(128, budget // 4)
 
 
-class Sizes(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Sizes(TomlTable):
     max_tokens: int = Field(512, ge=16, description="The budget for context, a blank line and content.")
     min_tokens: int = Field(
         default_factory=_usual_minimum, ge=0, description="A heading ends a chunk of this size."
