@@ -1,5 +1,6 @@
 """Runs a measurement in a new interpreter, so that no cache and no memory carries over."""
 
+import gc
 import multiprocessing
 import resource
 import signal
@@ -40,6 +41,8 @@ def _split_once(make: Callable[[int, bool], Split], files: Sequence[Path], limit
     signal.alarm(limit)
     split = make(SIZE, files[0].suffix == ".md")
     split(WARM_UP)
+    # Imports leave a full collection due, which would fall on whichever file came next.
+    gc.collect()
     seconds = []
     for file in files:
         text = file.read_text(encoding="utf-8-sig")

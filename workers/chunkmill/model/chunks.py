@@ -7,6 +7,8 @@ from typing import Any
 from chunkmill.model.events import Decision, Span
 
 KEY_NAMESPACE = bytes.fromhex("6f1c2b0e8d5a4c57b3a19e47d20c58f4")
+_IN_NAMESPACE = sha1(KEY_NAMESPACE, usedforsecurity=False)
+_VARIANTS = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 
 
 @dataclass(slots=True)
@@ -28,9 +30,12 @@ def content_hash(context: str, content: str) -> str:
 
 def name_uuid(name: str) -> str:
     """`uuid.uuid5` of `name` in our namespace, at a third of its cost."""
-    digits = sha1(KEY_NAMESPACE + name.encode(), usedforsecurity=False).hexdigest()
-    variant = "89ab"[int(digits[16], 16) & 3]
-    return f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:32]}"
+    digest = _IN_NAMESPACE.copy()
+    digest.update(name.encode())
+    digits = digest.hexdigest()
+    return (
+        f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{_VARIANTS[digits[16]]}{digits[17:20]}-{digits[20:32]}"
+    )
 
 
 class ChunkKeys:

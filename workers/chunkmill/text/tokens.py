@@ -10,6 +10,7 @@ follows a non-space. That is what lets a strategy tokenize a document once.
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import filterfalse
 from typing import Any
@@ -32,27 +33,30 @@ _REFERENCE_PIECE = re.compile(r".{1,4096}(?:\Z|(?<=\S)(?= )|(?<=\n)(?=[^\s/]))|.
 
 def count_tokens(text: str, encoding: str = CL100K) -> int:
     """The length of `text`. A special token such as `<|endoftext|>` is ordinary text."""
-    if text.isascii() or _is_settled(text):
-        count: int = _tokenizer(encoding).count(text)
-        return count
+    try:
+        if text.isascii() or _is_settled(text.encode()):
+            count: int = _tokenizer(encoding).count(text)
+            return count
+    except UnicodeEncodeError:
+        pass  # toktok does not take half of a surrogate pair.
     encode = reference_encoding(encoding).encode_ordinary
     return sum(len(encode(piece)) for piece in _REFERENCE_PIECE.findall(text))
 
 
 def count_each(texts: Sequence[str], encoding: str = CL100K) -> list[int]:
     """`count_tokens` of each text, at less cost per text."""
-    if _is_settled("".join(filterfalse(str.isascii, texts))):
-        return list(map(_tokenizer(encoding).count, texts))
+    with suppress(UnicodeEncodeError):
+        counts = list(map(_tokenizer(encoding).count, texts))
+        # Counting leaves each text with a copy in UTF-8, so the check is cheaper after it than before.
+        if _is_settled(b"".join(map(str.encode, filterfalse(str.isascii, texts)))):
+            return counts
     return [count_tokens(text, encoding) for text in texts]
 
 
-def _is_settled(text: str) -> bool:
-    """Whether toktok takes the text, and knows every letter in it."""
-    try:
-        # Dropping the ASCII first is several times faster than searching through it.
-        beyond_ascii = text.encode().translate(None, _ASCII).decode()
-    except UnicodeEncodeError:
-        return False
+def _is_settled(encoded: bytes) -> bool:
+    """Whether toktok knows every letter in the text."""
+    # Dropping the ASCII first is several times faster than searching through it.
+    beyond_ascii = encoded.translate(None, _ASCII).decode()
     return "Cn" not in map(_UNICODE.category, _GROWING.findall(beyond_ascii))
 
 

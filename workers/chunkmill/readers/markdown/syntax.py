@@ -12,10 +12,10 @@ _TEXT = (
     r"|<(?:a|b|i|em|strong|code|span|su[bp])[ >][^<\n]*+<)"
 )
 # Most of any document: an ATX heading, or lines of text that may open a list item; then the blank lines.
-# Anywhere else it matches nothing, so that `finditer` does not search on.
+# Anywhere else it matches nothing, so that `finditer` does not search on. `(?:x|)` costs less than `x?`.
 COMMON = re.compile(
-    rf"( *+)(?:((?:[-+*]|[0-9]{{1,9}}[.)]) {{1,4}})?{_TEXT}.*+\n(?: *+{_TEXT}.*+\n){{0,200}}"
-    r"|(#{1,6}) (.*+)\n)(\s*\n)?|"
+    rf"( *+)(?:(?:((?:[-+*]|[0-9]{{1,9}}[.)]) {{1,4}})|){_TEXT}.*+\n(?:(?=\n)|(?: *+{_TEXT}.*+\n){{0,200}})"
+    r"|(#{1,6}) (.*+)\n)(?:(\s*\n)|)|"
 )
 TABLE_ROWS = re.compile(rf"(?: {{0,3}}(?:\||{_TEXT}).*+\n){{0,500}}(\s*\n)?")
 OUTER_FENCE = re.compile(r"(`{3,}+)[^`\n]*+\n")

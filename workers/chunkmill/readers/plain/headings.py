@@ -45,7 +45,9 @@ is_correspondence = re.compile(
     rf"|(?:{_MONTH} \d\d?, ?|\d\d? {_MONTH},? |{_MONTH},? )\d{{4}}\b"
 ).match
 """A greeting, a field or a date: short and capitalised, but no heading."""
-_has_odd_signs = re.compile(r"^[^\w\"“‘'¿¡]|^(?:AND|OR)$|: ?\d|___|\.{4}|……|[@=|{}<>]|://|^\W*$").search
+_opens_oddly = re.compile(r"[^\w\"“‘'¿¡]|(?:AND|OR|\W*)$").match
+# The search is several times faster if every branch opens with one fixed character.
+_has_odd_signs = re.compile(r": ?\d|://|___|\.\.{3}|……|@|=|\||\{|\}|<|>").search
 
 
 def may_be_heading(line: str) -> bool:
@@ -56,7 +58,7 @@ def may_be_heading(line: str) -> bool:
 
 
 def _is_excluded(line: str) -> bool:
-    return bool(is_correspondence(line) or _has_odd_signs(line))
+    return bool(is_correspondence(line) or _opens_oddly(line) or _has_odd_signs(line))
 
 
 def find_heading(window: Window, start: int, *, unmarked: bool) -> Heading | None:

@@ -30,9 +30,10 @@ def paragraph_end(window: Window, start: int, stop: int, *, spaced: bool, item: 
     """
     lines = window.lines
     last = lines[start]
-    if len(last) > WIDEST_WRAP:
+    if len(last) > WIDEST_WRAP or (last[-1] == "." and not lines[start + 1]):
         return start + 1
-    stop = min(stop, start + MOST_LINES)
+    if stop > start + MOST_LINES:
+        stop = start + MOST_LINES
     for index in range(start + 1, stop):
         line = lines[index]
         if len(line) > WIDEST_WRAP:
@@ -47,7 +48,7 @@ def paragraph_end(window: Window, start: int, stop: int, *, spaced: bool, item: 
                 return index
             if item and index == start + 1 and _leaves_list(window, index):
                 return index
-            is_mid_sentence = last[-1].islower() and len(last) > _WRAPPED_LINE
+            is_mid_sentence = line[0].islower() or (last[-1].islower() and len(last) > _WRAPPED_LINE)
             if not is_mid_sentence and _opens_unmarked(window, start, index, stop, spaced):
                 return index
         last = line
@@ -127,7 +128,7 @@ def _shape(mark: re.Match[str] | None) -> tuple[str | None, str, bool] | None:
 def _opens_unmarked(window: Window, start: int, index: int, stop: int, spaced: bool) -> bool:
     lines = window.lines
     last, line = lines[index - 1], lines[index]
-    if line[0].islower() or not last:
+    if not last:
         return False
     if last[-1] != "." and not ends_sentence(last):
         # Only a heading can follow a short line with no full stop, and not as one more name in a list.

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 
 from chunkmill.model.blocks import Table
 from chunkmill.text.tables.plain.grid import Grid
@@ -180,7 +181,7 @@ def _is_name(texts: list[str], index: int) -> bool:
         or is_figure(text.lstrip(CURRENCIES + " ").split(" ")[0])
     ):
         return False
-    rows = [below for below in texts[index + 1 :] if _is_row(below)][:4]
+    rows = list(islice(filter(_is_row, texts[index + 1 :]), 4))
     fuller = [
         row for row in rows if has_leader(row) or trailing_figures(row) > 1 or is_figure(row.split()[0])
     ]

@@ -6,8 +6,9 @@ CURRENCIES = "$€£¥"
 WIDEST_ROW = 400
 """A longer line is prose, which also keeps the patterns here cheap on hostile input."""
 
-_AMOUNT = rf"[-+−–]?[{CURRENCIES}]?-?(?:\d[\d,]*+(?<!,)(?:\.\d+)?|\.\d+)(?:[%xKMB¢]|bn)?"
-_NUMBER = rf"(?:{_AMOUNT}|[{CURRENCIES}]?\({_AMOUNT}\)%?)(?:\*{{1,3}}|(?:\(\w\))+)?"
+# `(?:x|)` costs less than `(?:x)?`.
+_AMOUNT = rf"[-+−–]?[{CURRENCIES}]?-?(?:\d[\d,]*+(?<!,)(?:\.\d+|)|\.\d+)(?:[%xKMB¢]|bn|)"
+_NUMBER = rf"(?:{_AMOUNT}|[{CURRENCIES}]?\({_AMOUNT}\)%?)(?:\*{{1,3}}|\(\w\)(?:\(\w\))*|)"
 _SPAN = r"\d+[-–/]\d+(?:[-/]\d+)?%?"
 _NIL = r"-{1,4}|[–—]|[nN]/[aA]|N\.?A\.?|NM"
 FIGURE = f"{_NUMBER}|{_SPAN}|{_NIL}"
@@ -27,7 +28,7 @@ UNITS = re.compile(
 
 _PERIOD = r"(?:(?:19|20)\d\d(?:\*{1,3}|\(\w\))?|\d\d?/\d\d?/\d{2,4})"
 _COLUMN_FIGURES = re.compile(
-    rf"(?:[^\d.]*\s)?(?:{_PERIOD}(?:\s+{_PERIOD})+|\d\d?/\d\d?/\d{{2,4}})|\(\d\)(?:\s+\(\d\))*"
+    rf"(?:[^\d.]++(?<=\s)|)(?:{_PERIOD}(?:\s+{_PERIOD})+|\d\d?/\d\d?/\d{{2,4}})|\(\d\)(?:\s+\(\d\))*"
 )
 
 
