@@ -22,7 +22,7 @@ class Usage:
     wall_seconds: float = 0
     peak_bytes: int = 0
     """Of the largest single process, as the kernel recorded it."""
-    samples: list[tuple[float, int]] = field(default_factory=list)
+    samples: list[tuple[float, int]] = field(default_factory=list, repr=False)
     """The time, and the resident memory of all the processes together."""
     status: int = 0
 
