@@ -56,6 +56,8 @@ INPUTS = dict.fromkeys(BlockKind, Input.TEXT) | {
     BlockKind.PAGE_BREAK: Input.FILLER,
     BlockKind.BLANK: Input.FILLER,
 }
+# Looking a member up on its class costs as much as a transition.
+_HEADING = Input.HEADING
 
 
 class Sections:
@@ -71,7 +73,7 @@ class Sections:
     def feed(self, block: Block) -> Step:
         given = INPUTS[block.kind]
         self.state, step = TRANSITIONS[self.state, given]
-        if given is Input.HEADING:
+        if given is _HEADING:
             # By level and not by depth, because documents skip levels.
             kept = bisect_left(self.levels, block.level)
             self.path = (*self.path[:kept], block.title[:TITLE_CHARS])
@@ -81,9 +83,6 @@ class Sections:
 
 def shared_path(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     """The deepest path that holds both."""
-    depth = 0
-    for one, other in zip(first, second, strict=False):
-        if one != other:
-            break
-        depth += 1
-    return first[:depth]
+    while second[: len(first)] != first:
+        first = first[:-1]
+    return first

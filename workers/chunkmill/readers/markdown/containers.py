@@ -39,5 +39,7 @@ def carried_on(containers: Containers, line: str) -> tuple[Containers, int, int]
 
 def text_column(line: str, column: int) -> int:
     """Where the spaces from `column` end."""
+    if line[column : column + 1] > " ":
+        return column
     found = NOT_SPACE.search(line, column)
     return found.start() if found else len(line)

@@ -36,7 +36,7 @@ class Leaf(Enum):
 
 
 # Looking a member up on its class costs as much as a short match, and these are needed for every block.
-NOTHING, OPEN_PARAGRAPH, OPEN_FENCE = Leaf.NOTHING, Leaf.PARAGRAPH, Leaf.FENCE
+NOTHING, OPEN_PARAGRAPH, OPEN_FENCE, OPEN_TABLE = Leaf.NOTHING, Leaf.PARAGRAPH, Leaf.FENCE, Leaf.PIPE_TABLE
 HEADING, PARAGRAPH, LIST_ITEM = BlockKind.HEADING, BlockKind.PARAGRAPH, BlockKind.LIST_ITEM
 CODE = BlockKind.CODE
 
@@ -117,7 +117,7 @@ class Scanner:
             if stop > 0 and text.startswith(f"\n{self._fence}\n", stop - 1):
                 self.leaf = NOTHING
                 return _end_of(syntax.BLANK_LINES, text, stop + len(self._fence))
-        elif self.leaf is Leaf.PIPE_TABLE:
+        elif self.leaf is OPEN_TABLE:
             rows = syntax.TABLE_ROWS.match(text, at)
             if rows and rows[1]:
                 self.leaf = NOTHING
@@ -179,7 +179,7 @@ class Scanner:
         may_head = in_paragraph or (block.kind is HEADING and block.start == above)
         if may_head and heads_table(text[above : self._at], rest):
             self._split(above, BlockKind.TABLE, "pipe")
-            self.leaf = Leaf.PIPE_TABLE
+            self.leaf = OPEN_TABLE
             return True
         if not (in_paragraph and syntax.UNDERLINE.match(rest)):
             return False
@@ -209,7 +209,7 @@ class Scanner:
         as_code = first - column >= CODE_INDENT
         same = len(opened) == len(held)
         # Text goes on in a paragraph even from outside its containers, and in a table from inside them.
-        in_text = same and (leaf is OPEN_PARAGRAPH or (leaf is Leaf.PIPE_TABLE and inside and not as_code))
+        in_text = same and (leaf is OPEN_PARAGRAPH or (leaf is OPEN_TABLE and inside and not as_code))
         rule = (
             None
             if as_code

@@ -2,7 +2,7 @@
 
 import re
 
-_ROMAN = frozenset("ivx")
+_ROMAN = "ivxIVX"
 
 
 class OpenLists:
@@ -47,7 +47,7 @@ class OpenLists:
         letters = mark.strip("().")
         if not letters.isalpha():
             return mark.replace(letters, "1") if mark[-1] == ")" else "1" + ".1" * letters.count(".")
-        if set(letters.lower()) <= _ROMAN and not self._follows(letters):
+        if not letters.strip(_ROMAN) and not self._follows(letters):
             return mark.replace(letters, "i" if letters.islower() else "I")
         self._last_letter = letters
         return mark.replace(letters, "a" if letters.islower() else "A")

@@ -1,7 +1,6 @@
 """Divides a large block into parts that each fit in a chunk, at the strongest boundaries that will do."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
@@ -56,7 +55,7 @@ class Divider:
         if block.kind is BlockKind.TABLE and not self._fits(part, lead, context):
             layout = table_layout(block.text, block.form)
             header = layout.header[:_HEADER_CHARS].strip()
-            part, context = replace(part, header=header), self._contexts.of(path, header)
+            part.header, context = header, self._contexts.of(path, header)
             rules = (Rule(Boundary.ROW, lambda _: layout.row_starts[1:]), *CELLS)
         return self._divided(part, rules, lead, context)
 

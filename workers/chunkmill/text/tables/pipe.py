@@ -7,7 +7,7 @@ from chunkmill.model.blocks import Table
 
 MARGIN = re.compile(r"(?:[\s>]*+(?:[-+*]|[0-9]{1,9}[.)])(?=\s)){0,200}[\s>]*+")
 BORDER = re.compile(r"(?<!\\)\|")
-DELIMITER_CELL = re.compile(r":?-++:?")
+DELIMITER_ROW = re.compile(r"\|?+\s*+:?-++:?\s*+(?:\|\s*+:?-++:?\s*+)*+\|?")
 ROW_START = re.compile(r"\n(?=[^\S\n]*+(?:>[^\S\n]*+){0,200}[^\s>])")
 BORDER_OR_CODE = re.compile(r"\\\||`[^`]*+`|\|")
 PADDED_CELLS = 1_000_000
@@ -18,10 +18,7 @@ def heads_table(header: str, delimiter: str) -> bool:
     """Whether these two lines open a table. `delimiter` comes without its margin."""
     if "|" not in header or len(delimiter) < 2 or delimiter.startswith("- "):
         return False
-    rules = _cells(delimiter)
-    return all(map(DELIMITER_CELL.fullmatch, rules)) and 0 < len(rules) == len(
-        _cells(_split_margin(header)[1])
-    )
+    return bool(DELIMITER_ROW.fullmatch(delimiter)) and _width(delimiter) == _width(_split_margin(header)[1])
 
 
 def parse_pipe(text: str) -> Table:
@@ -73,3 +70,9 @@ def _split_margin(line: str) -> tuple[str, str]:
 def _cells(row: str) -> list[str]:
     cells = BORDER.split(row) if "\\" in row else row.split("|")
     return [cell.strip() for cell in cells[not cells[0] : len(cells) - (not cells[-1])]]
+
+
+def _width(row: str) -> int:
+    if "\\" in row or len(row) < 2:
+        return len(_cells(row))
+    return row.count("|") + 1 - (row[0] == "|") - (row[-1] == "|")

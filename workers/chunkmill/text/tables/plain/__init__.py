@@ -105,9 +105,11 @@ def _rows(body: list[Line], split: Splitter | None) -> list[Row]:
 def _lines(text: str) -> list[Line]:
     lines, offset = [], 0
     written = text.split("\n")
-    for line, below in zip(written, [*written[1:], ""], strict=True):
-        if words := line.replace("\f", "").replace("\xa0", " ").rstrip():
-            lines.append(Line(unicodedata.normalize("NFC", words), offset, not below.strip()))
+    normal = unicodedata.normalize("NFC", text.replace("\f", "").replace("\xa0", " ")).split("\n")
+    cleaned = list(map(str.rstrip, normal))
+    for line, words, below in zip(written, cleaned, [*cleaned[1:], ""], strict=True):
+        if words:
+            lines.append(Line(words, offset, not below))
         offset += len(line) + 1
     return lines
 
