@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.compare.page import publish
 
 # A child's peak memory starts at its parent's, so the sections that load peers into this process go last.
-SECTIONS = ("speed", "scaling", "memory", "pipeline", "structure", "edits", "fullness", "retrieval")
+SECTIONS = ("speed", "scaling", "memory", "pipeline", "structure", "edits", "retrieval", "legal")
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="run just these sections"
     )
-    parser.add_argument("--broker", metavar="HOST:PORT", help="also measure the pipeline on this Kafka")
+    parser.add_argument("--broker", metavar="HOST:PORT", help="use this Kafka instead of starting one")
     parser.add_argument("--no-write", action="store_true", help="print the tables and leave the page alone")
     arguments = parser.parse_args()
     if not arguments.corpus.is_dir():

@@ -1,53 +1,71 @@
-"""What full chunks gain in BM25 recall on legal documents, and what they cost after an edit."""
+"""Where the BM25 figures on the legal sets come from: the parties, the chunks' size, and chance."""
 
-import re
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from urllib.parse import unquote
 
 from benchmarks.compare.edits import DOCUMENTS, new_chunks
 from benchmarks.compare.isolation import SIZE
-from benchmarks.compare.retrieval import Passage, bm25, passages_of, question_sets, recalls
-from benchmarks.compare.splitters import OURS, Split, chunkmill, semchunk
+from benchmarks.compare.recall import Passage, QuestionSet, bm25, passages_of, question_sets, recalls
+from benchmarks.compare.splitters import OURS, SPLITTERS, Split, chunkmill, semchunk
 from benchmarks.compare.tables import Cell, Table
+from chunkmill.enrichment import find_parties
 from chunkmill.text.tokens import count_each
 
+NO_PARTIES = "[context]\nparties = false\n"
 # The budget at which a peer's chunks are about as large as ours.
-MATCHED_SIZE = 340
+MATCHED_SIZE = 350
+BUDGETS = range(SIZE - 50, SIZE + 51, 10)
 
 
 def run(corpus: Path) -> Iterator[Table]:
-    _, *legal = question_sets(corpus / "retrieval")
-    speech = (corpus / DOCUMENTS["speech"]).read_text(encoding="utf-8-sig")
+    _, contracts, policies = question_sets(corpus / "retrieval")
+    yield _causes(contracts, (corpus / DOCUMENTS["speech"]).read_text(encoding="utf-8-sig"))
+    yield _chance(policies)
+
+
+def _causes(contracts: QuestionSet, speech: str) -> Table:
     rows: list[list[Cell]] = []
     with tempfile.TemporaryDirectory() as folder:
+        bare = _with_tables(Path(folder, "bare.toml"), NO_PARTIES)
+        full = _with_tables(Path(folder, "full.toml"), f"{NO_PARTIES}[sizes]\nmin_tokens = 384\n")
         trials = [
-            (OURS, chunkmill, SIZE),
-            *((f"{OURS}, `min_tokens = {n}`", _with_minimum(n, Path(folder)), SIZE) for n in (256, 384)),
-            ("semchunk", semchunk, SIZE),
-            (f"semchunk at {MATCHED_SIZE} tokens", semchunk, MATCHED_SIZE),
+            (OURS, chunkmill, SIZE, list),
+            (f"{OURS}, `parties = false`", bare, SIZE, list),
+            (f"{OURS}, `parties = false`, `min_tokens = 384`", full, SIZE, list),
+            ("semchunk", semchunk, SIZE, list),
+            (f"semchunk at {MATCHED_SIZE} tokens", semchunk, MATCHED_SIZE, list),
+            (
+                f"semchunk, given the parties that {OURS} finds",
+                semchunk,
+                SIZE,
+                partial(_with_parties, contracts),
+            ),
         ]
-        for name, make, size in trials:
-            found = [(questions, passages_of(questions, make, size)) for questions in legal]
-            tokens = mean(count_each([passage.content for _, passages in found for passage in passages]))
-            plain = [recalls(questions, passages, bm25).mean() for questions, passages in found]
-            named = [recalls(questions, _named(passages), bm25).mean() for questions, passages in found]
+        for name, make, size, labelled in trials:
+            passages = labelled(passages_of(contracts, make, size))
+            tokens = mean(count_each([passage.content for passage in passages]))
             _, new, _ = new_chunks(speech, make(size, True))
-            rows.append([name, tokens, *plain, *named, new])
-    sets = [questions.name + how for how in ("", ", with file names") for questions in legal]
-    columns = {"splitter": "", "mean tokens": "{:.0f}"} | dict.fromkeys(sets, "{:.1f}")
-    yield Table("fullness", columns | {"new chunks after an edit": "{:.2f}"}, rows)
+            rows.append([name, tokens, recalls(contracts, passages, bm25).mean(), new])
+    columns = {"splitter": "", "mean tokens": "{:.0f}", "ContractNLI, BM25": "{:.1f}"}
+    return Table("contracts", columns | {"new chunks after an edit": "{:.2f}"}, rows)
 
 
-def _with_minimum(tokens: int, folder: Path) -> Callable[[int, bool], Split]:
-    profile = folder / f"{tokens}.toml"
-    profile.write_text(f'extend = "default"\n[sizes]\nmin_tokens = {tokens}\n')
+def _chance(policies: QuestionSet) -> Table:
+    rows: list[list[Cell]] = []
+    for name, make in SPLITTERS.items():
+        found = [float(recalls(policies, passages_of(policies, make, size), bm25).mean()) for size in BUDGETS]
+        rows.append([name, min(found), mean(found), max(found)])
+    return Table("policies", {"splitter": ""} | dict.fromkeys(["lowest", "mean", "highest"], "{:.1f}"), rows)
+
+
+def _with_tables(profile: Path, tables: str) -> Callable[[int, bool], Split]:
+    profile.write_text(f'extend = "default"\n{tables}')
     return lambda size, markdown: partial(chunkmill(size, markdown), profile=profile)
 
 
-def _named(passages: list[Passage]) -> list[Passage]:
-    names = (re.sub(r"[\W_]+", " ", unquote(Path(passage.file).stem)) for passage in passages)
-    return [p._replace(prefix=f"{name}\n{p.prefix}") for name, p in zip(names, passages, strict=True)]
+def _with_parties(questions: QuestionSet, passages: list[Passage]) -> list[Passage]:
+    parties = {file: ", ".join(find_parties(text)) for file, text in questions.documents.items()}
+    return [p._replace(prefix=parties[p.file] and f"{parties[p.file]}\n\n") for p in passages]

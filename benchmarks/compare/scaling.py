@@ -13,7 +13,7 @@ from chunkmill import chunk_text
 from chunkmill.profiles.loader import built_in_names
 
 SAMPLE_CHARS = 400_000
-ROUNDS = 3
+ROUNDS = 5
 PATIENCE_SECONDS = 60
 
 

@@ -12,7 +12,7 @@ from benchmarks.compare.splitters import SPLITTERS, Split, tiktoken_encoding
 from benchmarks.compare.tables import Cell, Table
 from chunkmill.text import tokens
 
-ROUNDS = 5
+ROUNDS = 7
 
 
 def chunkmill_enriched(size: int, markdown: bool) -> Split:
