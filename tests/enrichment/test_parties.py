@@ -22,6 +22,7 @@ from chunkmill.enrichment import OPENING_CHARS, find_parties
         ),
         ("AGREEMENT\nHARBOR PUMPS LTD\nHarbor Pumps Limited (“Harbor”) agrees.", ["HARBOR PUMPS LTD"]),
         ("Agreement between [Insert Company Name] and the Receiving Party.\nCompany Number: 7", []),
+        ("SUBLEASE\n\nOak Ltd lets the mill to Elm Ltd.", ["Oak Ltd", "Elm Ltd"]),
         ("This Deed binds Oak Ltd, Elm Ltd and Ash Ltd.", ["Oak Ltd", "Elm Ltd"]),
     ],
 )
@@ -33,6 +34,8 @@ def test_an_agreement_gives_its_parties(opening, parties):
     "text",
     [
         "Harbor Pumps, Inc. reached an agreement with Mill Lane GmbH.",
+        "PRESS RELEASE\n\nHarbor Pumps Ltd opens a plant.",
+        "PLEASE READ\n\nThis manual is from Harbor Pumps Ltd.",
         "Contractors of Harbor Pumps, Inc. wear helmets.",
         "word " * OPENING_CHARS + "This Agreement is with Harbor Pumps, Inc.",
     ],

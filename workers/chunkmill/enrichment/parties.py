@@ -53,4 +53,5 @@ def _is_no_name(keys: list[str], before: str) -> bool:
 @cache
 def _agreement() -> re.Pattern[str]:
     spellings = (spell(word) for word in sorted(words("agreements")) for spell in (str.capitalize, str.upper))
-    return re.compile(rf"(?:{'|'.join(spellings)})\b")
+    # RELEASE is no LEASE. Looking behind after the word keeps the search's fast scan for a first letter.
+    return re.compile("|".join(rf"{word}\b(?<!\w{word})" for word in spellings))
