@@ -23,6 +23,8 @@ from chunkmill.enrichment import OPENING_CHARS, find_parties
         ("AGREEMENT\nHARBOR PUMPS LTD\nHarbor Pumps Limited (“Harbor”) agrees.", ["HARBOR PUMPS LTD"]),
         ("Agreement between [Insert Company Name] and the Receiving Party.\nCompany Number: 7", []),
         ("SUBLEASE\n\nOak Ltd lets the mill to Elm Ltd.", ["Oak Ltd", "Elm Ltd"]),
+        ("This Lease is between Ada Miller and Tom Reed.", ["Ada Miller", "Tom Reed"]),
+        ("This Lease binds Oak Ltd and Mill Lane is its subject.", ["Oak Ltd"]),
         ("This Deed binds Oak Ltd, Elm Ltd and Ash Ltd.", ["Oak Ltd", "Elm Ltd"]),
     ],
 )

@@ -29,10 +29,14 @@ def find_parties(text: str) -> list[str]:
     opening = normalize("NFC", opening).replace("\xa0", " ")
     organisations, function_words = words("organisations"), words("function_words")
     parties: dict[str, str] = {}
+    after_between = None
     for found in _NAME.finditer(opening):
         keys = found[0].lower().replace(".", "").replace(",", "").split()
         before = opening[max(0, found.start() - _INTRODUCTION_CHARS) : found.start()]
-        if _is_no_name(keys, before) or (organisations.isdisjoint(keys) and not _INTRODUCTION.search(before)):
+        is_second = after_between is not None and opening[after_between : found.start()] == " and "
+        after_between = found.end() if before.lower().endswith("between ") else None
+        is_introduced = is_second or _INTRODUCTION.search(before)
+        if _is_no_name(keys, before) or (organisations.isdisjoint(keys) and not is_introduced):
             continue
         # A party's short form begins as its full name does, so the first word of its own tells them apart.
         if own := [key for key in keys if key[1:] and key not in organisations and key not in function_words]:
