@@ -5,7 +5,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from operator import attrgetter
 from pathlib import Path
 
 from benchmarks.compare.isolation import cost_of
@@ -46,7 +45,7 @@ def _local_broker(folder: Path, stack: ExitStack) -> str | None:
 
 
 def _large_files(bucket: Path, megabytes: float, runtimes: dict[str, str | None]) -> Table:
-    """They take turns, and each counts with its best round."""
+    """They take turns, and each counts with its best time and its worst memory."""
     peers, usages = [], []
     for _ in range(ROUNDS):
         kinds = (sorted(bucket.glob(kind)) for kind in ("*.md", "*.txt"))
@@ -55,9 +54,9 @@ def _large_files(bucket: Path, megabytes: float, runtimes: dict[str, str | None]
     peer = min(peers)
     rows: list[list[Cell]] = [["LangChain's splitter alone", peer, megabytes / peer, 1, None]]
     for name in runtimes:
-        best = min((usage[name] for usage in usages), key=attrgetter("cpu_seconds"))
-        seconds = best.cpu_seconds
-        rows.append([f"chunkmill, {name}", seconds, megabytes / seconds, peer / seconds, best.peak_mb])
+        seconds = min(usage[name].cpu_seconds for usage in usages)
+        peak = max(usage[name].peak_mb for usage in usages)
+        rows.append([f"chunkmill, {name}", seconds, megabytes / seconds, peer / seconds, peak])
     columns = {
         "CPU, s": "{:.1f}",
         "MB/s": "{:.1f}",

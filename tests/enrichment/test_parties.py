@@ -1,3 +1,4 @@
+from textwrap import fill
 from unicodedata import normalize
 
 import pytest
@@ -21,10 +22,12 @@ from chunkmill.enrichment import OPENING_CHARS, find_parties
             ["Ada Miller", "Tom Reed"],
         ),
         ("AGREEMENT\nHARBOR PUMPS LTD\nHarbor Pumps Limited (“Harbor”) agrees.", ["HARBOR PUMPS LTD"]),
-        ("Agreement between [Insert Company Name] and the Receiving Party.\nCompany Number: 7", []),
-        ("SUBLEASE\n\nOak Ltd lets the mill to Elm Ltd.", ["Oak Ltd", "Elm Ltd"]),
+        ("This Agreement between [Insert Company Name] and the Receiving Party.\nCompany Number: 7", []),
+        ("SUBLEASE\n\nOak Ltd hereby lets the mill to Elm Ltd.", ["Oak Ltd", "Elm Ltd"]),
         ("This Lease is between Ada Miller and Tom Reed.", ["Ada Miller", "Tom Reed"]),
         ("This Lease binds Oak Ltd and Mill Lane is its subject.", ["Oak Ltd"]),
+        ("This Lease is between John Smith and John Brown.", ["John Smith", "John Brown"]),
+        ("This Contract binds eMill Inc and Šumava Pumps AG.", ["eMill Inc", "Šumava Pumps AG"]),
         ("This Deed binds Oak Ltd, Elm Ltd and Ash Ltd.", ["Oak Ltd", "Elm Ltd"]),
     ],
 )
@@ -38,6 +41,8 @@ def test_an_agreement_gives_its_parties(opening, parties):
         "Harbor Pumps, Inc. reached an agreement with Mill Lane GmbH.",
         "PRESS RELEASE\n\nHarbor Pumps Ltd opens a plant.",
         "PLEASE READ\n\nThis manual is from Harbor Pumps Ltd.",
+        "# The Paris Agreement\n\nIt led to talks between Oak Ltd and the University of Westmoor.",
+        "Contract Engineer, Harbor Pumps Ltd, 2019 to 2021",
         "Contractors of Harbor Pumps, Inc. wear helmets.",
         "word " * OPENING_CHARS + "This Agreement is with Harbor Pumps, Inc.",
     ],
@@ -55,3 +60,10 @@ def test_accents_and_spaces_may_be_saved_either_way():
     opening = "This Agreement is with Société Éclair SA, of Lyon."
     saved = normalize("NFD", opening).replace("Société ", "Société\xa0").replace(" SA", "\xa0SA")
     assert find_parties(saved) == find_parties(opening) == ["Société Éclair SA"]
+
+
+@pytest.mark.parametrize("width", range(66, 100, 3))
+def test_wrapped_lines_give_the_same_parties(width):
+    opening = "This Agreement is made on the first day of March by Harbor  Steam Pumps Ltd. " * 2
+    opening += "It binds the First Mill Lane Trading Company too."
+    assert find_parties(fill(opening, width)) == ["Harbor Steam Pumps Ltd", "First Mill Lane Trading Company"]
