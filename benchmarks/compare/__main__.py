@@ -5,9 +5,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.compare.page import publish
+from benchmarks.compare.page import plot, publish
 
-# A child's peak memory starts at its parent's, so the sections that load peers into this process go last.
+# A child's peak memory starts at its parent's, so what loads peers or the plot into this process goes last.
 SECTIONS = ("speed", "scaling", "memory", "pipeline", "structure", "edits", "retrieval", "legal")
 
 
@@ -29,6 +29,8 @@ def main() -> None:
             print(table.markdown(), end="\n\n", flush=True)
             if not arguments.no_write:
                 publish(table)
+    if not arguments.no_write:
+        plot()
 
 
 if __name__ == "__main__":

@@ -15,9 +15,16 @@ from typing import Any, NamedTuple
 from benchmarks.compare.splitters import Split
 
 SIZE = 512
-# Long enough to make every splitter load what it needs, and shares no text with the corpus.
-WARM_UP = "# Zq\n\n" + "Zq qz. " * 400 + "\n\n| q | z |\n| - | - |\n" + "| 1 | 2 |\n" * 99
-WARM_UP += "\n<table>\n" + "<tr><td>q</td></tr>\n" * 99 + "</table>\n\n" + "Zq ........ 1 2\n" * 199
+# Makes every splitter load the code that it needs, for agreements and each form of table too.
+WARM_UP = "\n\n".join(
+    [
+        "# Zq\n\nThis Agreement is with Zq Qz Ltd.",
+        "Zq qz. " * 400,
+        "| q | z |\n| - | - |\n" + "| 1 | 2 |\n" * 99,
+        "<table>\n" + "<tr><td>q</td></tr>\n" * 99 + "</table>",
+        "Zq ........ 1 2\n" * 199,
+    ]
+)
 
 
 class Cost(NamedTuple):

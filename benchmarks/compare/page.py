@@ -22,7 +22,7 @@ PANELS = (
 
 def publish(table: Table) -> None:
     """Replaces this table alone, so that a section can be run again by itself."""
-    stored = json.loads(FIGURES.read_bytes()) if FIGURES.exists() else {}
+    stored = json.loads(FIGURES.read_bytes())
     stored[table.name] = asdict(table)
     lines = [f"{json.dumps(name)}: {json.dumps(fields)}" for name, fields in stored.items()]
     FIGURES.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
@@ -31,14 +31,13 @@ def publish(table: Table) -> None:
     if not found:
         raise SystemExit(f"{PAGE} has no place marked <!-- {table.name} -->")
     PAGE.write_text(text, encoding="utf-8")
-    if table.name in (name for name, _, _ in PANELS) and all(name in stored for name, _, _ in PANELS):
-        _plot({name: Table(**fields) for name, fields in stored.items()})
 
 
-def _plot(tables: dict[str, Table]) -> None:
+def plot() -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
+    tables = {name: Table(**fields) for name, fields in json.loads(FIGURES.read_bytes()).items()}
     figure = Figure(figsize=(11, 2.8), layout="constrained")
     names = list(reversed(SPLITTERS))
     colours = ["#1f6feb" if name == OURS else "#afb8c1" for name in names]
