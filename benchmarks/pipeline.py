@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.compare.samples import files_in
 from benchmarks.processes import Usage, measure, measured
 from chunkmill.model.events import DocumentArrived
 from chunkmill.model.messages import Envelope
@@ -22,17 +23,10 @@ SMALL_FILES = 10_000
 SMALL_CHARS = 5000
 
 
-def corpus_files(corpus: Path) -> list[Path]:
-    files = [path for pattern in SOURCES for path in sorted(corpus.glob(pattern))]
-    if not files:
-        raise SystemExit(f"{corpus} has none of {', '.join(SOURCES)}")
-    return files
-
-
 def fill_with_copies(bucket: Path, corpus: Path, megabytes: float) -> int:
     """Copy the corpus in, again and again, up to that size. Returns the bytes written."""
     size = 0
-    for number, path in enumerate(cycle(corpus_files(corpus))):
+    for number, path in enumerate(cycle(files_in(corpus, SOURCES))):
         if size >= megabytes * 1e6:
             break
         shutil.copyfile(path, bucket / f"{number:04}-{path.name}")
@@ -44,7 +38,7 @@ def fill_with_small_files(bucket: Path, corpus: Path, count: int = SMALL_FILES) 
     """Slices of the corpus, of about 5 KB each. Returns the bytes written."""
     slices = [
         (path.suffix, text[at : at + SMALL_CHARS])
-        for path in corpus_files(corpus)
+        for path in files_in(corpus, SOURCES)
         for text in [path.read_text(encoding="utf-8-sig")]
         for at in range(0, len(text) - SMALL_CHARS, SMALL_CHARS)
     ]

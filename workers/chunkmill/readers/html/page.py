@@ -15,13 +15,13 @@ from chunkmill.readers.plain import read_plain
 from chunkmill.readers.plain.headings import may_be_heading
 from chunkmill.readers.plain.marks import is_separator
 from chunkmill.readers.plain.rendering import write_blocks
+from chunkmill.readers.plain.titles import LONGEST_TITLE
 from chunkmill.readers.rendition import Rendition, check_depth
 from chunkmill.text.tables.plain.lines import is_figure
 
 MOSTLY = 0.8
 """With this share of its text in `<pre>`, a page is a plain-text document in a thin wrapper."""
 
-_LONGEST_HEADING = 120
 _LISTS = frozenset({"ul", "ol", "dir", "menu"})
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _PROGRAM_SIGNS = re.compile(r"[{}|\\]|//|;$|\w\(\)|\s=\s", re.MULTILINE)
@@ -104,7 +104,7 @@ class PageWriter:
         if (level := _heading_level(node)) and not self._holders:
             self._level, title = level, one_line(node, marked=False)
             # A heading whose end tag is missing holds the paragraphs after it.
-            self._in_open_heading = len(title) > _LONGEST_HEADING and bool(
+            self._in_open_heading = len(title) > LONGEST_TITLE and bool(
                 node.css_first("p, ul, ol, table, pre")
             )
             if self._in_open_heading:
@@ -144,7 +144,7 @@ class PageWriter:
         if not text:
             return
         top, _, rest = text.partition("\n")
-        is_title, self._in_open_heading = self._in_open_heading and len(top) <= _LONGEST_HEADING, False
+        is_title, self._in_open_heading = self._in_open_heading and len(top) <= LONGEST_TITLE, False
         if is_title:
             self._rendition.heading(top, self._level)
             text = rest

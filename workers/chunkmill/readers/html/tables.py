@@ -9,9 +9,10 @@ from chunkmill.model.blocks import Table
 from chunkmill.readers.html.inline import one_line
 from chunkmill.readers.html.tree import is_furniture
 from chunkmill.text.tables import parse_table
+from chunkmill.text.tables.plain.lines import CURRENCIES
 
 _LONGEST_CELL = 1000
-_CURRENCIES = frozenset("$€£¥")
+_CURRENCIES = frozenset(CURRENCIES)
 _CLOSERS = frozenset({")", "%", ")%", "%)"})
 
 

@@ -49,8 +49,10 @@ class Structural(Strategy[StructuralOptions]):
 
     def cut(self, document: Document, facts: dict[str, Any], findings: Findings) -> Iterator[Draft]:
         sizes, ruler = self.options.sizes, self._ruler
-        opening, batches = _with_opening(document.batches())
-        contexts = Contexts(sizes, ruler, find_parties(opening) if self.options.context.parties else [])
+        batches, opening = document.batches(), ""
+        if self.options.context.parties:
+            opening, batches = _with_opening(batches)
+        contexts = Contexts(sizes, ruler, find_parties(opening) if opening else [])
         pieces = Pieces()
         arrivals = Feeder(pieces, sizes, ruler, contexts).feed(batches)
         return drafts(Packer(pieces, sizes, ruler, contexts).pack(arrivals), pieces, sizes, ruler)
@@ -85,5 +87,6 @@ def _with_opening(batches: Iterator[list[Block]]) -> tuple[str, Iterator[list[Bl
         for block in batch:
             opening += block.text[: OPENING_CHARS + 1]
             if len(opening) > OPENING_CHARS:
-                return opening, chain(seen, batches)
+                # `chain` would hold the list itself to the document's end; its iterator lets go of it.
+                return opening, chain(iter(seen), batches)
     return opening, iter(seen)

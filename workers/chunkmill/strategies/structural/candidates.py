@@ -43,7 +43,7 @@ def measure(pieces: Pieces, first: int, cut: int, total: int, ruler: Ruler, cont
     if 1 in traits.translate(_PARTS):
         parts = [block for block in pieces.blocks[first:cut] if isinstance(block, Part)]
         header = next(filter(None, [part.header for part in parts]), "")
-        adds_up = adds_up and False not in [part.adds_up for part in parts]
+        adds_up = adds_up and all(part.adds_up for part in parts)
         if traits[0] & PART and (margin := parts[0].margin()):
             content, adds_up = content[margin:], False
     tokens = total - _trailing_tokens(pieces.texts[cut - 1]) if adds_up else ruler.count(content)

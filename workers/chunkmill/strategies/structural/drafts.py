@@ -26,7 +26,10 @@ def drafts(batches: Iterable[list[Candidate]], pieces: Pieces, sizes: Sizes, rul
     covered, minimum = 0, sizes.min_tokens
     for candidates in batches:
         spans = [_span(candidate, pieces) for candidate in candidates]
-        structures = [_structure(candidate, pieces) for candidate in candidates]
+        structures = [
+            _structure(candidate, pieces, span.start)
+            for candidate, span in zip(candidates, spans, strict=True)
+        ]
         for candidate, span, structure in zip(candidates, spans, structures, strict=True):
             after = _boundary_after(candidate.cut, pieces)
             reasons = [decisions.STARTS[before]]
@@ -67,7 +70,7 @@ def _boundary_after(cut: int, pieces: Pieces) -> int:
     return pieces.boundaries[cut]
 
 
-def _structure(candidate: Candidate, pieces: Pieces) -> dict[str, Any]:
+def _structure(candidate: Candidate, pieces: Pieces, start: int) -> dict[str, Any]:
     """What only the blocks can tell the enrich stage."""
     sections: list[list[str]] = []
     tables: list[dict[str, Any]] = []
@@ -75,7 +78,6 @@ def _structure(candidate: Candidate, pieces: Pieces) -> dict[str, Any]:
     marks = pieces.traits[first:cut].translate(_HEADINGS_AND_TABLES)
     if 1 not in marks:
         return {"sections": sections, "tables": tables}
-    start = pieces.blocks[first].start + candidate.margin
     for at in compress(range(first, cut), marks):
         block, traits = pieces.blocks[at], pieces.traits[at]
         carries_on = traits & PART and block.continues

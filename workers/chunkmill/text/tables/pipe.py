@@ -18,7 +18,9 @@ def heads_table(header: str, delimiter: str) -> bool:
     """Whether these two lines open a table. `delimiter` comes without its margin."""
     if "|" not in header or len(delimiter) < 2 or delimiter.startswith("- "):
         return False
-    return bool(DELIMITER_ROW.fullmatch(delimiter)) and _width(delimiter) == _width(_split_margin(header)[1])
+    if not DELIMITER_ROW.fullmatch(delimiter):
+        return False
+    return len(_cells(delimiter)) == len(_cells(_split_margin(header)[1]))
 
 
 def parse_pipe(text: str) -> Table:
@@ -70,9 +72,3 @@ def _split_margin(line: str) -> tuple[str, str]:
 def _cells(row: str) -> list[str]:
     cells = BORDER.split(row) if "\\" in row else row.split("|")
     return [cell.strip() for cell in cells[not cells[0] : len(cells) - (not cells[-1])]]
-
-
-def _width(row: str) -> int:
-    if "\\" in row or len(row) < 2:
-        return len(_cells(row))
-    return row.count("|") + 1 - (row[0] == "|") - (row[-1] == "|")
