@@ -1,7 +1,6 @@
 """The targets of a text's links."""
 
 import re
-from heapq import merge
 from html import unescape
 
 MAX_LINKS = 100
@@ -19,23 +18,16 @@ _BARE_WEB = re.compile(rf"(www\.(?<![\w/.]www\.){_ADDRESS_TAIL})")
 # `handlers[0](event)` in code has the shape of a link, but its target has none of these.
 _ADDRESS_MARK = re.compile(r"[#/.:]")
 
-_FORMS = (
-    ("](", _MARKDOWN),
-    ("]: ", _DEFINITION),
-    ("href=", _HTML),
-    ("://", _WEB),
-    ("www.", _BARE_WEB),
-)
+# Each form with a character that it needs, since a search for one character costs next to nothing.
+_FORMS = (("]", _MARKDOWN), ("]", _DEFINITION), ("=", _HTML), ("/", _WEB), ("w", _BARE_WEB))
 
 
 def find_links(text: str) -> list[str]:
     """Markdown and HTML links and bare web addresses, each once, in order."""
-    found = [form.finditer(text) for sign, form in _FORMS if sign in text]
-    if not found:
-        return []
+    found = [match for sign, form in _FORMS if sign in text for match in form.finditer(text)]
     links: dict[str, None] = {}
     reached = 0
-    for match in merge(*found, key=re.Match.start):
+    for match in sorted(found, key=re.Match.start):
         if match.start() < reached:
             continue
         reached = match.end()

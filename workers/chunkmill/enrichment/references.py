@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Generic, TypeVar
 from urllib.parse import unquote
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from chunkmill.enrichment.lexicon import fold
 
@@ -80,7 +80,8 @@ class SectionIndex(Generic[Target]):
         if not self._anchors:
             return []
         found: dict[Target, None] = {}
-        for cue, start, end in _CUE_SEARCH.find_matches_as_indexes(text):
+        # With one byte for each character, the offsets need no conversion.
+        for cue, start, end in _CUE_SEARCH.find_matches_as_indexes(text.encode("latin-1", "replace")):
             if not (start and text[start].isalpha() and text[start - 1].isalpha()):
                 found.update(dict.fromkeys(_CUES[cue][1](self, text, start, end, position)))
             if len(found) >= MAX_REFERENCES:
@@ -162,4 +163,4 @@ _CUES = [
     ("§", SectionIndex._by_division),
     *((cue, SectionIndex._by_title) for word in _POINTERS for cue in (word, word.capitalize())),
 ]
-_CUE_SEARCH = AhoCorasick([cue for cue, _ in _CUES], MatchKind.LeftmostLongest)
+_CUE_SEARCH = BytesAhoCorasick([cue.encode("latin-1") for cue, _ in _CUES], MatchKind.LeftmostLongest)
