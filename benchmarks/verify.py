@@ -20,7 +20,7 @@ from benchmarks.processes import measure
 from chunkmill.buckets import locate, open_bucket
 from chunkmill.buckets.documents import list_documents
 from chunkmill.model.codec import decode
-from chunkmill.model.messages import FINGERPRINT, Message, Record
+from chunkmill.model.messages import FINGERPRINT, Message, Record, one_by_one
 from chunkmill.model.topics import VALIDATED
 from chunkmill.profiles import Router
 from chunkmill.runtimes import open_runtime
@@ -44,7 +44,8 @@ async def publish_copies(settings: Settings, bucket: Path, numbers: range) -> No
                 one.model_copy(update={"document_id": name, "key": str(uuid4())}) for one in run.chunks()
             ]
             first = Record(VALIDATED, 0, 0, 0, name, None, {FINGERPRINT: listed[name].fingerprint})
-            messages += Revision(ledger, first).publish(replace(run, chunks=chunks.__iter__)).messages
+            outcome = Revision(ledger, first).publish(replace(run, chunks=chunks.__iter__))
+            messages += one_by_one(outcome.messages)
             if len(messages) >= BATCH:
                 await log.append(messages)
                 messages = []

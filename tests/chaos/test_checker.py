@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from chunkmill.model.errors import PassingFault
+from chunkmill.model.messages import one_by_one
 from chunkmill.runtimes.service import open_service
 from chunkmill.settings import Settings
 from tests.chaos.author import FILE_BYTES, Author
@@ -24,7 +25,7 @@ async def position_then_output(writer, messages, position):
 
 
 async def half_of_the_output(writer, messages, position):
-    await writer.commit(list(messages)[:2], writer.position)
+    await writer.commit(list(one_by_one(messages))[:2], writer.position)
 
 
 BREAKAGES = {"chunk": output_then_position, "enrich": position_then_output, "validate": half_of_the_output}

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from chunkmill.model.errors import DocumentError
 from chunkmill.model.events import Event
-from chunkmill.model.messages import Message, Record
+from chunkmill.model.messages import Message, Output, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class Writer(Protocol):
     base: int
     """What to add to an offset so that it exceeds those of any earlier topic of the same name."""
 
-    async def commit(self, messages: Iterable[Message], position: int) -> None:
+    async def commit(self, messages: Iterable[Output], position: int) -> None:
         """Write to this partition number of each message's topic and move the position: all or nothing."""
 
 

@@ -1,14 +1,18 @@
 """Events as they travel: a key, a value and CloudEvents headers (the Kafka binding, binary mode)."""
 
-import secrets
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import count
+from random import Random
 from typing import NamedTuple
 
+from chunkmill.model.batches import in_batches
 from chunkmill.model.codec import decode, encode
 from chunkmill.model.events import ChunkRemoved, Event
 from chunkmill.model.topics import CURRENT, ENRICHED, RAW
 
 TYPE = "ce_type"
+ID = "ce_id"
 SUBJECT = "ce_subject"
 """The document id. A tombstone has nothing else to name its document."""
 SEQUENCE = "ce_sequence"
@@ -22,6 +26,10 @@ REPAIR = "ce_repair"
 TRACEPARENT = "traceparent"
 
 _CARRIED = (SEQUENCE, FINGERPRINT, ARRIVED_AT, REPAIR)
+# Ids need only be unique, and a system call for each would make the threads take turns.
+_random_bits = Random().getrandbits
+
+SERIES_BYTES = 128 * 1024
 
 
 class Message(NamedTuple):
@@ -31,6 +39,39 @@ class Message(NamedTuple):
     key: str
     value: bytes | None
     headers: dict[str, str]
+
+
+class Series(NamedTuple):
+    """Messages in a row whose headers differ only in the type and in the number that ends the id.
+
+    A run is handed between processes and stored in this form, which costs far less than a `Message` for each.
+    """
+
+    topic: str
+    keys: Sequence[str]
+    values: Sequence[bytes]
+    headers: dict[str, str]
+    """Those that they share, and the start of their ids."""
+    types: Sequence[str]
+    first_number: int
+
+    def messages(self) -> Iterator[Message]:
+        each = headers_of_each(self.headers, self.types, self.first_number)
+        for key, value, headers in zip(self.keys, self.values, each, strict=True):
+            yield Message(self.topic, key, value, headers)
+
+
+Output = Message | Series
+
+
+def headers_of_each(shared: dict[str, str], types: Iterable[str], first_number: int) -> list[dict[str, str]]:
+    stem = shared[ID]
+    return [shared | {TYPE: kind, ID: f"{stem}-{number}"} for kind, number in zip(types, count(first_number))]
+
+
+def one_by_one(outputs: Iterable[Output]) -> Iterator[Message]:
+    for output in outputs:
+        yield from output.messages() if isinstance(output, Series) else [output]
 
 
 class Record(NamedTuple):
@@ -56,9 +97,9 @@ class Envelope:
 
     def __init__(self, stage: str, document_id: str, inherited: dict[str, str] | None = None) -> None:
         inherited = inherited or {}
-        span = secrets.token_hex(8)
-        self._document_id = document_id
-        self._id = span
+        span = f"{_random_bits(64):016x}"
+        trace = trace_id(inherited) or f"{_random_bits(128):032x}"
+        self.document_id = document_id
         self._count = 0
         self._headers = {
             "content-type": "application/json",
@@ -66,19 +107,30 @@ class Envelope:
             "ce_source": f"/chunkmill/{stage}",
             "ce_time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             SUBJECT: document_id,
-            TRACEPARENT: f"00-{trace_id(inherited) or secrets.token_hex(16)}-{span}-01",
+            TRACEPARENT: f"00-{trace}-{span}-01",
             **{name: inherited[name] for name in _CARRIED if name in inherited},
+            ID: span,
         }
 
     def wrap(self, topic: str, event: Event) -> Message:
-        # Nobody embeds a chunk that has yet to be validated, so its bare fields will do.
-        value = encode(vars(event) if topic in (RAW, ENRICHED) else event)
-        return self.raw(topic, self._document_id, event.type, value)
+        return self.raw(topic, self.document_id, event.type, value_on(topic, event))
 
     def raw(self, topic: str, key: str, event_type: str, value: bytes | None, **headers: str) -> Message:
         self._count += 1
-        own = {TYPE: event_type, "ce_id": f"{self._id}-{self._count}"}
-        return Message(topic, key, value, {**self._headers, **own, **headers})
+        (own,) = headers_of_each(self._headers | headers, [event_type], self._count)
+        return Message(topic, key, value, own)
+
+    def series(self, topic: str, parts: Iterable[tuple[str, str, bytes]], **headers: str) -> Iterator[Series]:
+        """Like `raw` for each key, event type and value."""
+        for batch in in_batches(parts, lambda part: len(part[2]), SERIES_BYTES):
+            keys, types, values = zip(*batch, strict=True)
+            first, self._count = self._count + 1, self._count + len(batch)
+            yield Series(topic, keys, values, self._headers | headers, types, first)
+
+
+def value_on(topic: str, event: Event) -> bytes:
+    # Nobody embeds a chunk that has yet to be validated, so its bare fields will do.
+    return encode(vars(event) if topic in (RAW, ENRICHED) else event)
 
 
 def trace_id(headers: dict[str, str]) -> str | None:

@@ -102,11 +102,13 @@ class PartitionWorker:
     def _windows(self, deliveries: Iterator[Delivery]) -> Iterator[list[Delivery]]:
         """Deliveries that can be handled at once. Two of one document never are: they could cross."""
         window: list[Delivery] = []
+        names: set[str] = set()
         for delivery in deliveries:
-            if len(window) >= self._window or any(delivery.document_id == d.document_id for d in window):
+            if len(window) >= self._window or delivery.document_id in names:
                 yield window
-                window = []
+                window, names = [], set()
             window.append(delivery)
+            names.add(delivery.document_id)
         if window:
             yield window
 
@@ -159,6 +161,11 @@ class RunAssembler:
         for record in records:
             kind = event_type(record)
             run = self._open
+            if run and kind == "chunk" and record.key == run.first.key:
+                # Nearly every record is this case of what follows.
+                run.body.append(record.value or b"", len(record.value or b""))
+                run.next_offset = record.offset + 1
+                continue
             if run and (record.key != run.document_id or kind in _ALONE or kind == "document.started"):
                 yield run
                 run = None

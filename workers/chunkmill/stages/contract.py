@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from chunkmill.model.messages import Message, Record
+from chunkmill.model.messages import Output, Record, Series
 from chunkmill.spool import Spool
 
 Result = Literal["completed", "unchanged", "removed", "skipped", "failed", "passed"]
@@ -41,7 +41,7 @@ class Outcome:
     """The messages to commit for one delivery, and the figures to count once they are committed."""
 
     result: Result
-    messages: Spool[Message] = field(default_factory=Spool)
+    messages: Spool[Output] = field(default_factory=Spool)
     chunks: int = 0
     source_bytes: int = 0
     error_code: str | None = None
@@ -49,8 +49,9 @@ class Outcome:
     warning_counts: Mapping[str, int] = field(default_factory=dict)
     repair_counts: Mapping[str, int] = field(default_factory=dict)
 
-    def add(self, message: Message) -> None:
-        self.messages.append(message, len(message.value or b"") + 500)
+    def add(self, output: Output) -> None:
+        size = sum(map(len, output.values)) if isinstance(output, Series) else len(output.value or b"")
+        self.messages.append(output, size + 500)
 
 
 Handler = Callable[[Delivery], Awaitable[Outcome]]

@@ -1,6 +1,6 @@
 """What a stage commits for a document: its whole run, or a dead letter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from chunkmill.model import topics
@@ -15,7 +15,7 @@ from chunkmill.model.events import (
     RunEvent,
 )
 from chunkmill.model.limits import Limits
-from chunkmill.model.messages import Envelope, Record
+from chunkmill.model.messages import Envelope, Record, value_on
 from chunkmill.model.topics import RAW, VALIDATED
 from chunkmill.stages.contract import Outcome
 
@@ -23,17 +23,22 @@ from chunkmill.stages.contract import Outcome
 def hold_run(events: Iterable[RunEvent], topic: str, envelope: Envelope, limits: Limits) -> Outcome:
     """Nothing is sent until the whole run has succeeded, so a bad document never needs an abort."""
     outcome = Outcome("completed")
-    for event in events:
-        message = envelope.wrap(topic, event)
-        if len(message.value or b"") > limits.event_bytes:
-            raise _too_large(event, len(message.value or b""), limits)
-        outcome.add(message)
-        if isinstance(event, DocumentCompleted):
-            outcome.chunks = event.chunk_count
-            if topic == VALIDATED:
-                outcome.warning_counts, outcome.repair_counts = event.warning_counts, event.repair_counts
-        elif topic == RAW and isinstance(event, DocumentStarted):
-            outcome.source_bytes = event.source_bytes
+
+    def parts() -> Iterator[tuple[str, str, bytes]]:
+        for event in events:
+            value = value_on(topic, event)
+            if len(value) > limits.event_bytes:
+                raise _too_large(event, len(value), limits)
+            yield envelope.document_id, event.type, value
+            if type(event) is DocumentCompleted:
+                outcome.chunks = event.chunk_count
+                if topic == VALIDATED:
+                    outcome.warning_counts, outcome.repair_counts = event.warning_counts, event.repair_counts
+            elif topic == RAW and type(event) is DocumentStarted:
+                outcome.source_bytes = event.source_bytes
+
+    for series in envelope.series(topic, parts()):
+        outcome.add(series)
     return outcome
 
 

@@ -21,7 +21,7 @@ from chunkmill.model.log import (
     TopicMark,
     Writer,
 )
-from chunkmill.model.messages import SUBJECT, Message, Record
+from chunkmill.model.messages import SUBJECT, Message, Output, Record
 from chunkmill.model.topics import CURRENT, partition_of
 from chunkmill.runtimes.embedded import retention, subscriptions
 from chunkmill.runtimes.embedded.database import prepare, token_in
@@ -89,7 +89,7 @@ class _Writer:
     position: int
     base: int = 0
 
-    async def commit(self, messages: Iterable[Message], position: int) -> None:
+    async def commit(self, messages: Iterable[Output], position: int) -> None:
         streams, partition = self.store.identity.streams, self.partition
         placed = ((streams[message.topic, partition], message) for message in messages)
         source = streams[STAGE_SOURCES[self.stage], partition]

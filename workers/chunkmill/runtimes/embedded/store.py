@@ -15,7 +15,7 @@ from sqlite3 import Connection
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from chunkmill.model.errors import Fenced, PassingFault, SettingsError
-from chunkmill.model.messages import Message, Record
+from chunkmill.model.messages import Output, Record, Series
 from chunkmill.runtimes.embedded.blocks import HEADER_BYTES, BlockWriter, block_id, last_id, unpacked
 from chunkmill.runtimes.embedded.database import FILE_NAME, Identity, connect, faults, transaction
 from chunkmill.runtimes.topics import declared_topics
@@ -134,7 +134,7 @@ class LogStore:
                         grown.set()
 
 
-def append_records(database: Connection, messages: Iterable[tuple[int, Message]]) -> None:
+def append_records(database: Connection, messages: Iterable[tuple[int, Output]]) -> None:
     with transaction(database):
         _insert(database, messages)
 
@@ -156,7 +156,7 @@ def claim_stream(database: Connection, group: str, stream: int) -> tuple[int, in
 
 def commit_output(
     database: Connection,
-    messages: Iterable[tuple[int, Message]],
+    messages: Iterable[tuple[int, Output]],
     group: str,
     stream: int,
     epoch: int,
@@ -197,17 +197,22 @@ def delete_positions(database: Connection, group: str) -> None:
         database.execute("DELETE FROM positions WHERE name = ?", (group,))
 
 
-def _insert(database: Connection, messages: Iterable[tuple[int, Message]]) -> None:
+def _insert(database: Connection, messages: Iterable[tuple[int, Output]]) -> None:
     # One timestamp for the whole transaction, so that retention and --since never cut a run.
     now = time.time()
     ends: dict[int, int] = {}
     writers: dict[int, BlockWriter] = {}
-    for stream, (topic, key, value, headers) in messages:
+    for stream, output in messages:
         if stream not in ends:
             (ends[stream],) = database.execute("SELECT next FROM streams WHERE id = ?", (stream,)).fetchone()
-            writers[stream] = BlockWriter(database, stream, now, compacted=declared_topics()[topic].compacted)
-        writers[stream].add((ends[stream], key, headers, value))
-        ends[stream] += 1
+            compacted = declared_topics()[output.topic].compacted
+            writers[stream] = BlockWriter(database, stream, now, compacted=compacted)
+        if isinstance(output, Series):
+            writers[stream].add_series(ends[stream], output)
+            ends[stream] += len(output.keys)
+        else:
+            writers[stream].add((ends[stream], output.key, output.headers, output.value))
+            ends[stream] += 1
     for stream, writer in writers.items():
         writer.flush()
         database.execute("UPDATE streams SET next = ? WHERE id = ?", (ends[stream], stream))

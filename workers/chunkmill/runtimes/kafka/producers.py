@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.structs import OffsetAndMetadata
 
 from chunkmill.model.errors import ChunkmillError
-from chunkmill.model.messages import SUBJECT, Message
+from chunkmill.model.messages import SUBJECT, Message, Output, one_by_one
 from chunkmill.model.topics import partition_of
 from chunkmill.runtimes.kafka.aiokafka_hooks import abort, discard_producer, send_batch
 from chunkmill.runtimes.kafka.cluster import Cluster, Position
@@ -126,8 +126,8 @@ class PartitionWriter:
         self.position, self.base, self._note = position, note.base, note.model_dump_json()
         self._producer, self._stage, self._partition = producer, stage, partition
 
-    async def commit(self, messages: Iterable[Message], position: int) -> None:
-        placed = ((self._partition, message) for message in messages)
+    async def commit(self, messages: Iterable[Output], position: int) -> None:
+        placed = ((self._partition, message) for message in one_by_one(messages))
         await self._producer.commit(placed, (self._stage, self._partition, Position(position, self._note)))
         self.position = position
 

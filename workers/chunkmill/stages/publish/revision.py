@@ -3,14 +3,16 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator, MutableMapping
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
+from chunkmill.model.batches import in_batches
 from chunkmill.model.codec import encode
 from chunkmill.model.events import DocumentFailed, DocumentRemoved, DocumentStatus, fields_as_read
-from chunkmill.model.messages import FINGERPRINT, REPAIR, Envelope, Message, Record, sequence_of
+from chunkmill.model.messages import FINGERPRINT, REPAIR, SERIES_BYTES, Envelope, Message, Record, sequence_of
 from chunkmill.model.runs import Run
 from chunkmill.model.topics import CURRENT, STATUS
 from chunkmill.spool import Spool
@@ -150,14 +152,17 @@ class Revision:
     def _replace(self, records: Iterable[dict[str, Any]], outcome: Outcome) -> Iterator[tuple[str, str]]:
         """Tombstones come last, so that a consumer never lacks both the old text and the new."""
         live = self._live()
-        for fields in records:
-            del fields["version"]
-            fields["attributes"] = _in_order(fields["attributes"])
-            key, value = fields["key"], encode(fields)
-            before, now = live.pop(key, None), digest(value)
-            if now != before:
-                outcome.add(self._record(key, value, "moved" if before else "new"))
-            yield key, now
+        for batch in in_batches(map(_current, records), lambda pair: len(pair[1]), SERIES_BYTES):
+            changed = []
+            for key, value in batch:
+                before, now = live.pop(key, None), digest(value)
+                if now != before:
+                    changed.append(("moved" if before else "new", key, value))
+                yield key, now
+            for change, alike in groupby(changed, itemgetter(0)):
+                parts = ((key, "chunk", value) for _, key, value in alike)
+                for series in self._envelope.series(CURRENT, parts, **{CHANGE: change}):
+                    outcome.add(series)
         for key in live:
             outcome.add(self._envelope.raw(CURRENT, key, "chunk.removed", None))
 
@@ -169,11 +174,8 @@ class Revision:
             fields = orjson.loads(record) | {"attributes": attributes}
             value = encode(fields)
             rewritten[fields["key"]] = digest(value)
-            outcome.add(self._record(fields["key"], value, "moved"))
+            outcome.add(self._envelope.raw(CURRENT, fields["key"], "chunk", value, **{CHANGE: "moved"}))
         return ((key, rewritten.get(key, before)) for key, before in self._ledger.chunks(self._id))
-
-    def _record(self, key: str, value: bytes, change: str) -> Message:
-        return self._envelope.raw(CURRENT, key, "chunk", value, **{CHANGE: change})
 
     def _pages(self, attributes: str, chunks: Iterator[tuple[str, str]]) -> Spool[Message]:
         pages: Spool[Message] = Spool()
@@ -190,6 +192,13 @@ class Revision:
             outcome.add(message)
             self._ledger.apply(message)
         return outcome
+
+
+def _current(fields: dict[str, Any]) -> tuple[str, bytes]:
+    """A chunk's key and value on chunks.current."""
+    del fields["version"]
+    fields["attributes"] = _in_order(fields["attributes"])
+    return fields["key"], encode(fields)
 
 
 def _unplaced(records: Iterable[dict[str, Any]], strategy: str) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The sandboxed process: reads a job, does it, writes the outcome, until its input closes."""
+"""The sandboxed process: reads some jobs, and does each and writes its outcome, until its input closes."""
 
 import errno
 import gc
@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
@@ -54,7 +55,9 @@ def serve() -> None:
     gc.set_threshold(20_000)
     _reply(replies, None)
     while header := sys.stdin.buffer.read(LENGTH.size):
-        _reply(replies, _attempt(sys.stdin.buffer.read(int.from_bytes(header))))
+        jobs: deque[Job] = deque(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))))
+        while jobs:
+            _reply(replies, _attempt(jobs.popleft()))
 
 
 def _reply(replies: BinaryIO, value: object) -> None:
@@ -65,9 +68,8 @@ def _reply(replies: BinaryIO, value: object) -> None:
         os._exit(1)
 
 
-def _attempt(request: bytes) -> Outcome | ChunkmillError:
+def _attempt(job: Job) -> Outcome | ChunkmillError:
     try:
-        job: Job = pickle.loads(request)
         outcome = job()
     except SettingsError as error:
         return OutdatedWorker(str(error))

@@ -61,7 +61,8 @@ class Process:
             return 0
 
     def send(self, jobs: Iterable[Job]) -> None:
-        self._jobs.write(b"".join(map(framed, jobs)))
+        """In one pickle, which holds the profile and the limits that they share only once."""
+        self._jobs.write(framed(list(jobs)))
 
     async def reply(self) -> Outcome | ChunkmillError:
         """The answer to the oldest job that has none yet."""
