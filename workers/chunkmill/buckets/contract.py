@@ -43,6 +43,9 @@ class Bucket(Protocol):
     async def stat(self, document_id: str) -> Entry | None:
         """None only if the bucket is there and the file is not."""
 
+    async def stat_with_meta(self, document_id: str) -> tuple[Entry, Entry | None] | None:
+        """A document and its .meta.json, or None as from `stat`."""
+
     def read(self, entry: Entry, *, growing: bool = False) -> AsyncGenerator[bytes, None]:
         """The file's bytes in pieces. Raises `Changed` if it is no longer what `entry` describes.
 

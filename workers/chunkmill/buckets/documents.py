@@ -112,9 +112,8 @@ async def _list_once(bucket: Bucket, router: Router) -> Listing:
 
 
 async def stat_document(bucket: Bucket, router: Router, document_id: str) -> FileVersion | None:
-    if (entry := await bucket.stat(document_id)) is None:
-        return None
-    return version_of(entry, await bucket.stat(document_id + META_SUFFIX), router)
+    found = await bucket.stat_with_meta(document_id)
+    return found and version_of(*found, router)
 
 
 def version_of(entry: Entry, meta: Entry | None, router: Router) -> FileVersion:

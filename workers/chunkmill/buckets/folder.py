@@ -9,7 +9,7 @@ from contextlib import aclosing, suppress
 from functools import partial
 from pathlib import Path
 
-from chunkmill.buckets.contract import Changed, Entry, ReadFault, Replaced, Unlisted
+from chunkmill.buckets.contract import META_SUFFIX, Changed, Entry, ReadFault, Replaced, Unlisted
 from chunkmill.buckets.names import refuse_escape
 from chunkmill.buckets.threads import FileThreads, Step
 from chunkmill.buckets.tree import ABSENT, Tree, as_prefix, reason
@@ -63,11 +63,12 @@ class Folder:
             raise Unlisted(unlisted)
 
     async def stat(self, document_id: str) -> Entry | None:
-        refuse_escape(document_id)
-        try:
-            return await self._threads.insist(partial(self._stat, document_id))
-        except PermissionError as error:
-            raise _forbidden() from error
+        (entry,) = await self._stat_each(document_id)
+        return entry
+
+    async def stat_with_meta(self, document_id: str) -> tuple[Entry, Entry | None] | None:
+        entry, meta = await self._stat_each(document_id, document_id + META_SUFFIX)
+        return entry and (entry, meta)
 
     async def read(self, entry: Entry, *, growing: bool = False) -> AsyncGenerator[bytes, None]:
         refuse_escape(entry.id)
@@ -178,18 +179,26 @@ class Folder:
         if await self._threads.insist(self._tree) != tree:
             raise Replaced(f"{self.location} keeps changing to another folder")
 
-    def _stat(self, document_id: str, step: Step) -> Entry | None:
+    async def _stat_each(self, *ids: str) -> list[Entry | None]:
+        refuse_escape(ids[0])
+        try:
+            return await self._threads.insist(partial(self._find, ids))
+        except PermissionError as error:
+            raise _forbidden() from error
+
+    def _find(self, ids: Sequence[str], step: Step) -> list[Entry | None]:
+        """A file is absent only if the bucket is still the same folder afterwards, and can be listed."""
         while True:
             tree = self._tree(step)
-            entry = tree.find(document_id, step)
-            if entry and not entry.fault:
-                return entry
+            entries = [tree.find(name, step) for name in ids]
+            if all(entry and not entry.fault for entry in entries):
+                return entries
             if self._tree(step) == tree:
                 try:
                     os.scandir(tree.root).close()
                 except OSError as error:
                     raise self._unreachable(error) from error
-                return entry
+                return entries
 
     def _has_folder(self, paths: set[bytes], step: Step) -> bool:
         for path in paths:

@@ -93,6 +93,10 @@ class S3:
             return await self._listed(document_id)
         return self._entry({**head, "Key": key, "Size": head["ContentLength"]})
 
+    async def stat_with_meta(self, document_id: str) -> tuple[Entry, Entry | None] | None:
+        entry = await self.stat(document_id)
+        return entry and (entry, await self.stat(document_id + META_SUFFIX))
+
     async def check_access(self) -> None:
         await self._list(Prefix=self._prefix, MaxKeys=1)
 

@@ -1,6 +1,6 @@
 """Events to bytes and back."""
 
-from typing import get_args
+from typing import Any, get_args
 
 import orjson
 from pydantic import ValidationError
@@ -10,11 +10,13 @@ from chunkmill.model.events import Chunk, Event, UnplacedChunk, carry_embedding_
 from chunkmill.model.release import SCHEMA_VERSION
 
 EVENT_TYPES: dict[str, type[Event]] = {model.model_fields["type"].default: model for model in get_args(Event)}
+_CHUNKS = (Chunk, UnplacedChunk)
 
 
-def _fields(model: object) -> object:
+def _fields(model: Any) -> object:
     # A model's __dict__ holds its fields in their declared order, and is much faster than model_dump.
-    return model.event_fields() if isinstance(model, Chunk) else vars(model)
+    # `isinstance` is slow for pydantic's classes, and this is called for every span and decision too.
+    return model.event_fields() if type(model) in _CHUNKS else vars(model)
 
 
 def encode(value: object) -> bytes:
@@ -47,7 +49,7 @@ def decode(value: bytes, *, may_be_unplaced: bool = False) -> Event | None:
     if may_be_unplaced and model is Chunk and "span" not in fields and "index" not in fields:
         model = UnplacedChunk
     try:
-        event = model.model_validate(fields) if model else None
+        event: Event | None = model.__pydantic_validator__.validate_python(fields) if model else None
     except ValidationError as error:
         cause = f"a `{fields['type']}` event is malformed ({first_problem(error)})"
         raise DocumentError(ErrorCode.MALFORMED_EVENT, cause) from None

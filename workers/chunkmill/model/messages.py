@@ -1,7 +1,8 @@
 """Events as they travel: a key, a value and CloudEvents headers (the Kafka binding, binary mode)."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -99,13 +100,14 @@ class Envelope:
         inherited = inherited or {}
         span = f"{_random_bits(64):016x}"
         trace = trace_id(inherited) or f"{_random_bits(128):032x}"
+        second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
         self.document_id = document_id
         self._count = 0
         self._headers = {
             "content-type": "application/json",
             "ce_specversion": "1.0",
             "ce_source": f"/chunkmill/{stage}",
-            "ce_time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "ce_time": f"{_clock(second)}.{millisecond:03}+00:00",
             SUBJECT: document_id,
             TRACEPARENT: f"00-{trace}-{span}-01",
             **{name: inherited[name] for name in _CARRIED if name in inherited},
@@ -126,6 +128,11 @@ class Envelope:
             keys, types, values = zip(*batch, strict=True)
             first, self._count = self._count + 1, self._count + len(batch)
             yield Series(topic, keys, values, self._headers | headers, types, first)
+
+
+@lru_cache(maxsize=1)
+def _clock(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
 
 
 def value_on(topic: str, event: Event) -> bytes:

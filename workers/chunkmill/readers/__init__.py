@@ -65,7 +65,7 @@ def open_document(
 
     def read_text(document: Document) -> Iterator[list[Block]]:
         pieces = pieces_without_controls(decode(source, chosen), document)
-        return blocks_without_controls(reader(pieces, document, limits), document)
+        return blocks_without_controls(reader(pieces, document, limits), document, verbatim=entry.is_verbatim)
 
     opened = Document(name, kind, read_text)
     opened.encoding = chosen.name

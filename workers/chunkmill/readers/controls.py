@@ -23,13 +23,18 @@ def pieces_without_controls(pieces: Iterable[str], document: Document) -> Iterat
             yield piece
 
 
-def blocks_without_controls(batches: Iterable[list[Block]], document: Document) -> Iterator[list[Block]]:
-    """For what a reader has written, from a binary file or from escapes such as `&#1;`."""
+def blocks_without_controls(
+    batches: Iterable[list[Block]], document: Document, *, verbatim: bool = False
+) -> Iterator[list[Block]]:
+    """For what a reader has written, from a binary file or from escapes such as `&#1;`.
+
+    `verbatim` blocks are cut from text that has been checked, so only the title needs a look.
+    """
     for batch in batches:
         if document.title and _has_controls(document.title):
             _warn(document)
             document.title = _CONTROL.sub(" ", document.title).strip() or None
-        if _has_controls("".join([block.text for block in batch])):
+        if not verbatim and _has_controls("".join([block.text for block in batch])):
             _warn(document)
             for block in batch:
                 block.text, block.number = _CONTROL.sub(" ", block.text), _CONTROL.sub("", block.number)

@@ -30,6 +30,8 @@ class Format:
     """Weaker evidence, for text that no format matches and that is of no kind that we refuse."""
     is_binary: bool = False
     """Its reader is given the file. The others are given the decoded text, in pieces."""
+    is_verbatim: bool = False
+    """Its blocks hold nothing but the text that the reader was given."""
     declares_charset: bool = False
     """A file may name its own encoding in a tag."""
     takes_ocr: bool = False
@@ -52,9 +54,10 @@ _HTML_TAG = re.compile(
     r"</[a-z][a-z0-9]*>|<(?:p|br|hr|h[1-6]|div|pre|table|li|img|meta|script|style|title|!--)[\s/>]", re.I
 )
 _MARKDOWN_OPENING = re.compile(r"\s*+#{1,6} \S.*\n\n|---\n[\w-]+:.*\n(?:.*\n){0,50}?---\n")
-_MARKDOWN_SIGN = re.compile(
-    r"\n\n#{1,6} \S|\n#{2,6} \S|\n```|\n\|? ?:?-++:? ?\| ?:?-|\]\((?:https?://|#|\./)|\A#{1,6} \S"
-)
+# Apart, each pattern opens with a fixed character that the search can skip to.
+_MARKDOWN_LINE = re.compile(r"\n(?:\n#{1,6} \S|#{2,6} \S|```|\|? ?:?-++:? ?\| ?:?-)")
+_MARKDOWN_LINK = re.compile(r"\]\((?:https?://|#|\./)")
+_MARKDOWN_HEADING = re.compile(r"#{1,6} \S")
 
 
 def _is_markdown(file: Probe) -> bool:
@@ -65,9 +68,12 @@ def _is_markdown(file: Probe) -> bool:
 
 
 def _resembles_markdown(file: Probe) -> bool:
-    text = "\n".join(line.rstrip() for line in file.text.split("\n"))
+    text = "\n".join(map(str.rstrip, file.text.split("\n")))
     needed = 2 if file.claim in ("markdown", "text", "html") else 1
-    return bool(_MARKDOWN_OPENING.match(text)) or len(_MARKDOWN_SIGN.findall(text)) >= needed
+    signs = len(_MARKDOWN_LINE.findall(text) + _MARKDOWN_LINK.findall(text)) + bool(
+        _MARKDOWN_HEADING.match(text)
+    )
+    return signs >= needed or bool(_MARKDOWN_OPENING.match(text))
 
 
 def _resembles_text(file: Probe) -> bool:
@@ -106,9 +112,14 @@ FORMATS = {
         "md markdown mdown mkd mkdn mdwn mdtxt mdtext mdx rmd qmd",
         matches=_is_markdown,
         resembles=_resembles_markdown,
+        is_verbatim=True,
     ),
     "text": Format(
-        "plain text", "chunkmill.readers.plain:read_plain", "txt text asc", resembles=_resembles_text
+        "plain text",
+        "chunkmill.readers.plain:read_plain",
+        "txt text asc",
+        resembles=_resembles_text,
+        is_verbatim=True,
     ),
     "html": Format(
         "HTML",

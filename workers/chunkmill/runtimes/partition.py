@@ -39,7 +39,7 @@ Source = Callable[[int], AsyncGenerator[list[Record], None]]
 COMMIT_BYTES = 2 * 1024 * 1024
 COMMIT_SECONDS = 0.25
 # Small documents are handled many at a time, because hand-overs and commits cost more than they do.
-WIDEST_WINDOW = 24
+WIDEST_WINDOW = 64
 WINDOW_BYTES = 512 * 1024
 FIRST_DELAY = 0.1
 LONGEST_DELAY = 10.0
@@ -63,6 +63,7 @@ class PartitionWorker:
         self._held_since = 0.0
         self._position = 0
         self._window = 1
+        self._seconds = metrics.STAGE_SECONDS.labels(stage.name)
 
     async def run(self, source: Source) -> None:
         """Work until cancelled. `Fenced` is left to the runtime, which knows who owns the partition now."""
@@ -123,7 +124,7 @@ class PartitionWorker:
                 if isinstance(outcome, OutdatedWorker):
                     await self._commit(writer)
                 raise outcome
-            metrics.STAGE_SECONDS.labels(self._stage.name).observe(seconds / len(deliveries))
+            self._seconds.observe(seconds / len(deliveries))
             self._held.append((delivery.first, outcome))
             self._position = delivery.next_offset
             size += outcome.messages.size
@@ -142,8 +143,7 @@ class PartitionWorker:
             return
         await writer.commit(chain.from_iterable(outcome.messages for _, outcome in held), self._position)
         self._delay = FIRST_DELAY
-        for first, outcome in held:
-            count_committed(self._stage.name, first, outcome)
+        count_committed(self._stage.name, held)
         if not self._has_committed:
             # The partition moves, so a pause is over, whichever worker reported it.
             self._has_committed = True

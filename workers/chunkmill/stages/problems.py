@@ -110,7 +110,8 @@ async def clear(log: Log, code: str, subject: str = "") -> None:
         if not register.unnamed[code]:
             await clear(log, code, THE_REST)
     key = _key(code, subject)
-    await _settle(log, register, at_once=False)
+    if time.monotonic() - register.tried_at >= POLL_SECONDS:
+        await _settle(log, register, at_once=False)
     if key in register.standing():
         logger.info("no longer a problem: %s", f"{code} {subject}".strip())
         register.own.pop(key, None)

@@ -124,13 +124,12 @@ class ChunkStage:
         document_id = arrival.record.key
         refuse_escape(document_id)
         is_ignored = kind_of(document_id, self.router) == "ignored"
-        entry = None if is_ignored else await self.bucket.stat(document_id)
-        if entry is None:
+        files = None if is_ignored else await self.bucket.stat_with_meta(document_id)
+        if files is None:
             # If the watcher did not see it go, it learns from documents.status that nothing came of this.
             agreed = isinstance(arrival.event, DocumentRemoved)
             return self._removal(arrival, "deleted") if agreed else Outcome("passed")
-        choice = self.router.choose(document_id)
-        meta = await self.bucket.stat(document_id + META_SUFFIX)
+        (entry, meta), choice = files, self.router.choose(document_id)
         found, growing = fingerprint(entry, meta, choice), arrival.event.reason == GROWING
         # A growing file is always ahead of its announcement, and the watcher will announce it again.
         if not growing:

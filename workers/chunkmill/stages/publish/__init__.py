@@ -19,8 +19,8 @@ from chunkmill.stages.publish.revision import Revision
 from chunkmill.stages.publish.survey import Survey
 from chunkmill.stages.runs import check_framing, decode_run, opening_event, opening_of_run
 
-INLINE_BYTES = 256 * 1024
-"""A few milliseconds of work. Below it, the hand-over to a thread would cost more than it spares."""
+INLINE_BYTES = 1024 * 1024
+"""About 20 ms of work. Threads take turns at every digest, which costs more than so short a wait."""
 INLINE_CHUNKS = 500
 
 

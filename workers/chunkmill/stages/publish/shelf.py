@@ -3,6 +3,7 @@
 import sqlite3
 import weakref
 from collections.abc import Iterator, MutableMapping
+from typing import Any
 
 CACHE_KILOBYTES = 512
 
@@ -23,11 +24,15 @@ class Shelf(MutableMapping[str, str]):
         self._database = scratch_database(self, "CREATE TABLE shelf (key TEXT PRIMARY KEY, value TEXT)")
 
     def __getitem__(self, key: str) -> str:
-        row = self._database.execute("SELECT value FROM shelf WHERE key = ?", (key,)).fetchone()
-        if row is None:
+        value: str | None = self.get(key)
+        if value is None:
             raise KeyError(key)
-        value: str = row[0]
         return value
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """Most look-ups are for a new document, and an exception for each would double their cost."""
+        row = self._database.execute("SELECT value FROM shelf WHERE key = ?", (key,)).fetchone()
+        return default if row is None else row[0]
 
     def __setitem__(self, key: str, value: str) -> None:
         self._database.execute("INSERT OR REPLACE INTO shelf VALUES (?, ?)", (key, value))
