@@ -34,6 +34,15 @@ async def test_listing_and_stat_agree_on_files_in_any_script(folder, bucket):
     assert [await content(folder, name) for name in names] == [name.encode() for name in names]
 
 
+async def test_a_document_is_found_together_with_its_meta_file(folder, bucket):
+    for name in ("a.md", "a.md.meta.json", "b.md", "gone.md.meta.json"):
+        write(bucket, name, "{}")
+    entries = await listed(folder)
+    assert await folder.stat_with_meta("a.md") == (entries["a.md"], entries["a.md.meta.json"])
+    assert await folder.stat_with_meta("b.md") == (entries["b.md"], None)
+    assert await folder.stat_with_meta("gone.md") is None
+
+
 @on_linux
 async def test_a_name_that_is_not_utf8_can_be_read_by_its_id(folder, bucket):
     write(bucket, os.fsdecode(b"d\xe9/caf\xe9.md"), "latin")

@@ -7,6 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from chunkmill.model.errors import Fenced, MissingLog, SettingsError
+from chunkmill.model.messages import Envelope, one_by_one
 from chunkmill.model.topics import ARRIVED, CURRENT, DEAD_LETTERS, ENRICHED, RAW
 from chunkmill.runtimes import open_runtime
 from chunkmill.stages import stage_group
@@ -60,6 +61,24 @@ async def test_output_and_position_commit_together(log):
     assert values(await until(lambda: records_in(log, DEAD_LETTERS))) == [b"dead"]
     async with log.writer("enrich", 1) as writer:
         assert writer.position == 7
+
+
+async def test_series_are_read_as_single_records_from_any_offset(log):
+    sent = []
+    for name in ("süd.md", "b.md"):
+        envelope = Envelope("enrich", name)
+        sent += envelope.series(
+            ENRICHED, [(f"{name}{n}", f"t{n % 2}", b"\n%d" % n * n * 99) for n in range(60)]
+        )
+        sent += [
+            envelope.raw(ENRICHED, name, "end", b""),
+            message(ENRICHED, "bare", b"")._replace(headers={}),
+        ]
+    async with log.writer("enrich", 1) as writer:
+        await writer.commit(sent, 1)
+    found = await until(lambda: records_in(log, ENRICHED))
+    assert [(r.topic, r.key, r.value, r.headers) for r in found] == [tuple(m) for m in one_by_one(sent)]
+    assert [r async for batch in log.read(ENRICHED, {1: found[7].offset}) for r in batch] == found[7:]
 
 
 async def test_a_commit_that_breaks_off_leaves_nothing(log):

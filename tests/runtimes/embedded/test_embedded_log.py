@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from chunkmill.model.errors import RebuildRequired, SettingsError
+from chunkmill.model.messages import Envelope
 from chunkmill.model.topics import CURRENT, DEAD_LETTERS, RAW, STATUS, VALIDATED
 from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.service import open_service
@@ -63,10 +64,14 @@ async def test_compaction_leaves_each_keys_newest_record_where_it_was(log, monke
         for _ in range(4):
             values = [rng.choice([None, b"", b"\n", rng.randbytes(300)]) for _ in range(rng.randint(1, 30))]
             await log.append([message(CURRENT, rng.choice(keys), value) for value in values])
+            parts = [(rng.choice(keys), "chunk", value) for value in values if value is not None]
+            async with log.writer("publish", rng.randrange(3)) as writer:
+                await writer.commit(Envelope("publish", "a.md").series(CURRENT, parts), 0)
         before = await records_in(log, CURRENT)
-        newest = {record.key: record for record in before}
+        newest = {(record.partition, record.key): record for record in before}
+        kept = [one for one in before if newest[one.partition, one.key] is one]
         await log.clean(time.time() + hour * 4000)
-        assert await records_in(log, CURRENT) == (kept := [one for one in before if newest[one.key] is one])
+        assert await records_in(log, CURRENT) == kept
         start = rng.choice(before)
         read = [one async for batch in log.read(CURRENT, {start.partition: start.offset}) for one in batch]
         assert read == [

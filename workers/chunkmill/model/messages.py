@@ -1,5 +1,7 @@
 """Events as they travel: a key, a value and CloudEvents headers (the Kafka binding, binary mode)."""
 
+import os
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -28,7 +30,9 @@ TRACEPARENT = "traceparent"
 
 _CARRIED = (SEQUENCE, FINGERPRINT, ARRIVED_AT, REPAIR)
 # Ids need only be unique, and a system call for each would make the threads take turns.
-_random_bits = Random().getrandbits
+_random = Random()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_random.seed)
 
 SERIES_BYTES = 128 * 1024
 
@@ -65,9 +69,13 @@ class Series(NamedTuple):
 Output = Message | Series
 
 
+def ids_of(shared: dict[str, str], first_number: int) -> Iterator[str]:
+    return (f"{shared[ID]}-{number}" for number in count(first_number))
+
+
 def headers_of_each(shared: dict[str, str], types: Iterable[str], first_number: int) -> list[dict[str, str]]:
-    stem = shared[ID]
-    return [shared | {TYPE: kind, ID: f"{stem}-{number}"} for kind, number in zip(types, count(first_number))]
+    ids = ids_of(shared, first_number)
+    return [shared | {TYPE: kind, ID: next(ids)} for kind in types]
 
 
 def one_by_one(outputs: Iterable[Output]) -> Iterator[Message]:
@@ -98,8 +106,8 @@ class Envelope:
 
     def __init__(self, stage: str, document_id: str, inherited: dict[str, str] | None = None) -> None:
         inherited = inherited or {}
-        span = f"{_random_bits(64):016x}"
-        trace = trace_id(inherited) or f"{_random_bits(128):032x}"
+        span = f"{_random.getrandbits(64):016x}"
+        trace = trace_id(inherited) or f"{_random.getrandbits(128):032x}"
         second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
         self.document_id = document_id
         self._count = 0

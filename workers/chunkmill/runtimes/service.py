@@ -33,6 +33,7 @@ from chunkmill.stages.watch import Scan, Watcher
 logger = logging.getLogger(__name__)
 
 DRAIN_POLL_SECONDS = 0.1
+LONGEST_DRAIN_POLL_SECONDS = 1.0
 LONGEST_DELAY = 30.0
 
 
@@ -72,8 +73,11 @@ class Service:
 
         async def drained() -> None:
             for stage in STAGE_SOURCES:
+                delay = DRAIN_POLL_SECONDS
                 while not await self._caught_up(stage):
-                    await asyncio.sleep(DRAIN_POLL_SECONDS)
+                    await asyncio.sleep(delay)
+                    # On Kafka each look fetches from every partition, so a long wait looks less often.
+                    delay = min(delay * 1.05, LONGEST_DRAIN_POLL_SECONDS)
 
         self.ready.pop("watch", None)
         await self._beside(list(self.ready), announce_and_wait)

@@ -60,18 +60,21 @@ async def started(consumer: AIOKafkaConsumer, seconds: float | None) -> AsyncIte
 
 def records_of(topic: str, fetched: Iterable[Any]) -> list[Record]:
     """Another producer may write any bytes, and the stage must get to make a dead letter of them."""
-    return [
-        Record(
-            topic,
-            record.partition,
-            record.offset,
-            record.timestamp / 1000,
-            (record.key or b"").decode("utf-8", "replace"),
-            record.value,
-            {name: (value or b"").decode("utf-8", "replace") for name, value in record.headers},
-        )
-        for record in fetched
-    ]
+    records = []
+    opening, shared = (), dict[str, str]()
+    for record in fetched:
+        # The records of a run differ only in their last two headers, so the others are decoded once.
+        if record.headers[:-2] != opening:
+            opening = record.headers[:-2]
+            shared = _decoded(opening)
+        key, headers = (record.key or b"").decode("utf-8", "replace"), shared | _decoded(record.headers[-2:])
+        seconds = record.timestamp / 1000
+        records.append(Record(topic, record.partition, record.offset, seconds, key, record.value, headers))
+    return records
+
+
+def _decoded(headers: Iterable[tuple[str, bytes | None]]) -> dict[str, str]:
+    return {name: (value or b"").decode("utf-8", "replace") for name, value in headers}
 
 
 async def read(

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.structs import OffsetAndMetadata
 
 from chunkmill.model.errors import ChunkmillError
-from chunkmill.model.messages import SUBJECT, Message, Output, one_by_one
+from chunkmill.model.messages import ID, SUBJECT, TYPE, Message, Output, Series, ids_of
 from chunkmill.model.topics import partition_of
 from chunkmill.runtimes.kafka.aiokafka_hooks import abort, discard_producer, send_batch
 from chunkmill.runtimes.kafka.cluster import Cluster, Position
@@ -21,13 +21,24 @@ from chunkmill.stages import STAGE_SOURCES, stage_group
 BATCH_BYTES = 256 * 1024
 ABORT_SECONDS = 1.0
 
-Placed = tuple[int, Message]
-"""A message and its partition."""
+Placed = tuple[int, Output]
+"""A message or a series, and its partition."""
 
 
 def by_document(messages: Iterable[Message], partitions: int) -> Iterable[Placed]:
     for message in messages:
         yield partition_of(message.headers.get(SUBJECT, message.key), partitions), message
+
+
+def _records_in(output: Output) -> Iterator[tuple[str, bytes | None, list[tuple[str, bytes]]]]:
+    """In a series the two headers that differ come last, where `consumers.records_of` looks for them."""
+    if not isinstance(output, Series):
+        yield output.key, output.value, [(name, text.encode()) for name, text in output.headers.items()]
+        return
+    shared = [(name, text.encode()) for name, text in output.headers.items() if name != ID]
+    ids = ids_of(output.headers, output.first_number)
+    for key, value, kind in zip(output.keys, output.values, output.types, strict=True):
+        yield key, value, [*shared, (ID, next(ids).encode()), (TYPE, kind.encode())]
 
 
 class Producer:
@@ -44,16 +55,16 @@ class Producer:
         filling: dict[tuple[str, int], Any] = {}
         ends: dict[tuple[str, int], int] = {}
         now = int(time.time() * 1000)
-        for partition, (topic, key, value, headers) in placed:
-            place = (topic, partition)
-            encoded = [(name, text.encode()) for name, text in headers.items()]
-            while True:
-                if (batch := filling.get(place)) is None:
-                    batch = filling[place] = self._client.create_batch()
-                # An empty batch takes a record of any size.
-                if batch.append(timestamp=now, key=key.encode(), value=value, headers=encoded):
-                    break
-                ends |= await self._deliver({place: filling.pop(place)})
+        for partition, output in placed:
+            place = (output.topic, partition)
+            for key, value, headers in _records_in(output):
+                while True:
+                    if (batch := filling.get(place)) is None:
+                        batch = filling[place] = self._client.create_batch()
+                    # An empty batch takes a record of any size.
+                    if batch.append(timestamp=now, key=key.encode(), value=value, headers=headers):
+                        break
+                    ends |= await self._deliver({place: filling.pop(place)})
         return ends | await self._deliver(filling)
 
     async def _deliver(self, batches: dict[tuple[str, int], Any]) -> dict[tuple[str, int], int]:
@@ -127,7 +138,7 @@ class PartitionWriter:
         self._producer, self._stage, self._partition = producer, stage, partition
 
     async def commit(self, messages: Iterable[Output], position: int) -> None:
-        placed = ((self._partition, message) for message in one_by_one(messages))
+        placed = ((self._partition, message) for message in messages)
         await self._producer.commit(placed, (self._stage, self._partition, Position(position, self._note)))
         self.position = position
 
