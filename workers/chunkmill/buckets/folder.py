@@ -68,7 +68,7 @@ class Folder:
 
     async def stat_with_meta(self, document_id: str) -> tuple[Entry, Entry | None] | None:
         entry, meta = await self._stat_each(document_id, document_id + META_SUFFIX)
-        return entry and (entry, meta)
+        return (entry, meta) if entry else None
 
     async def read(self, entry: Entry, *, growing: bool = False) -> AsyncGenerator[bytes, None]:
         refuse_escape(entry.id)

@@ -95,7 +95,7 @@ class S3:
 
     async def stat_with_meta(self, document_id: str) -> tuple[Entry, Entry | None] | None:
         entry = await self.stat(document_id)
-        return entry and (entry, await self.stat(document_id + META_SUFFIX))
+        return (entry, await self.stat(document_id + META_SUFFIX)) if entry else None
 
     async def check_access(self) -> None:
         await self._list(Prefix=self._prefix, MaxKeys=1)

@@ -175,7 +175,7 @@ class Revision:
             value = encode(fields)
             rewritten[fields["key"]] = digest(value)
             outcome.add(self._envelope.raw(CURRENT, fields["key"], "chunk", value, **{CHANGE: "moved"}))
-        return ((key, rewritten.get(key, before)) for key, before in self._ledger.chunks(self._id))
+        return ((key, rewritten.get(key) or before) for key, before in self._ledger.chunks(self._id))
 
     def _pages(self, attributes: str, chunks: Iterator[tuple[str, str]]) -> Spool[Message]:
         pages: Spool[Message] = Spool()

@@ -3,7 +3,6 @@
 import sqlite3
 import weakref
 from collections.abc import Iterator, MutableMapping
-from typing import Any
 
 CACHE_KILOBYTES = 512
 
@@ -24,12 +23,11 @@ class Shelf(MutableMapping[str, str]):
         self._database = scratch_database(self, "CREATE TABLE shelf (key TEXT PRIMARY KEY, value TEXT)")
 
     def __getitem__(self, key: str) -> str:
-        value: str | None = self.get(key)
-        if value is None:
+        if (value := self.get(key)) is None:
             raise KeyError(key)
         return value
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: str | None = None) -> str | None:  # type: ignore[override]
         """Most look-ups are for a new document, and an exception for each would double their cost."""
         row = self._database.execute("SELECT value FROM shelf WHERE key = ?", (key,)).fetchone()
         return default if row is None else row[0]
