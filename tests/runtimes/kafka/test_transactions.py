@@ -13,8 +13,11 @@ from confluent_kafka import Producer
 
 from chunkmill.model.errors import Fenced, RebuildRequired, SettingsError
 from chunkmill.model.topics import CURRENT, DEAD_LETTERS, ENRICHED, RAW
+from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.kafka import subscriptions
+from chunkmill.runtimes.kafka.producers import BATCH_BYTES
 from chunkmill.stages import stage_group
+from tests.support.index import changed
 from tests.support.pipeline import key_on, message, records_in
 from tests.support.services import until
 
@@ -72,9 +75,17 @@ async def test_a_batch_that_the_broker_refuses_stops_the_commit(kafka_settings, 
     assert await records_in(kafka_log, DEAD_LETTERS) == []
 
 
+async def test_batches_fit_the_topics_of_a_small_event_limit(kafka_settings):
+    settings = changed(kafka_settings, limits={"event_bytes": 20_000})
+    values = [os.urandom(10_000) for _ in range(100)]
+    async with open_runtime(settings, create=True, bucket=settings.bucket) as log:
+        await commit(log, RAW, *values)
+        assert [record.value for record in await records_in(log, RAW)] == values
+
+
 async def test_a_writer_fenced_between_two_batches_says_so_once(kafka_settings, kafka_log, caplog):
     def fenced_midway():
-        yield from (message(ENRICHED, "a", b"x" * 200_000) for _ in range(2))
+        yield from (message(ENRICHED, "a", b"x" * BATCH_BYTES) for _ in range(2))
         transactional(kafka_settings, "stage.enrich.0")
         yield from (message(topic, "a", b"x") for topic in (DEAD_LETTERS, CURRENT, RAW))
 

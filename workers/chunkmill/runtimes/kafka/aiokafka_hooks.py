@@ -1,7 +1,7 @@
 """Everything that relies on the insides of aiokafka 0.14. Check each hook when that version changes.
 
-They fill six gaps. Importing this module patches the fetcher, so that it can read a compacted topic past
-an emptied transaction marker, and names the error of a broker that refuses a codec. `PositionsRequest` asks
+Importing this module patches the fetcher, so that it can read a compacted topic past an emptied transaction
+marker, lowers zstd's level, and names the error of a broker that refuses a codec. `PositionsRequest` asks
 for a group's offsets in a way that waits for open transactions. `TopicIdsRequest` asks for the ids that tell
 a topic from an earlier one of the same name.
 A few functions show what the clients keep private: a rebalance, a lost coordinator, and why a producer
@@ -9,11 +9,14 @@ failed. The rest close a client in bounded time, where its own `stop` would wait
 """
 
 import asyncio
+import sys
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka.codec import zstd_encode
 from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.types import (
@@ -27,6 +30,7 @@ from aiokafka.protocol.types import (
     TaggedFields,
 )
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 LEAVE_SECONDS = 2.0
 UNSTABLE_OFFSET_COMMIT = 88
@@ -42,6 +46,9 @@ def _contains_abort_marker(_: object, batch: Any) -> bool:
 
 # Compaction leaves empty control batches behind. aiokafka raises on one, and can never read past it.
 PartitionRecords._contains_abort_marker = _contains_abort_marker
+
+# aiokafka has no option for the level. On chunks, level 1 takes a third less time for 3% more bytes.
+vars(sys.modules[DefaultRecordBatchBuilder.__module__])["zstd_encode"] = partial(zstd_encode, level=1)
 
 
 class UnsupportedCompressionError(errors.BrokerResponseError):  # type: ignore[misc]

@@ -18,7 +18,8 @@ from chunkmill.runtimes.kafka.faults import attempt
 from chunkmill.runtimes.kafka.resumption import PositionNote, resume
 from chunkmill.stages import STAGE_SOURCES, stage_group
 
-BATCH_BYTES = 256 * 1024
+BATCH_BYTES = 512 * 1024
+"""Before compression. Larger batches save requests, but a reader unpacks one for each partition."""
 ABORT_SECONDS = 1.0
 
 Placed = tuple[int, Output]
@@ -119,7 +120,7 @@ async def open_producer(cluster: Cluster, owner: str | None = None) -> AsyncIter
         transactional_id=owner and connection.prefix + owner,
         transaction_timeout_ms=int(connection.tuning.transaction_seconds * 1000),
         compression_type=None if compression == "none" else compression,
-        max_batch_size=BATCH_BYTES,
+        max_batch_size=min(BATCH_BYTES, connection.message_bytes // 2),
     )
     producer = Producer(cluster, client)
     try:
