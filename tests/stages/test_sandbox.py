@@ -3,6 +3,8 @@ import errno
 import os
 import re
 import signal
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -11,6 +13,7 @@ from chunkmill.model.errors import DocumentError, ErrorCode, PassingFault
 from chunkmill.model.limits import MEBI, Limits
 from chunkmill.spool import HELD_BYTES
 from chunkmill.stages.sandbox import Sandbox
+from chunkmill.stages.sandbox.child import LENGTH, framed
 from chunkmill.stages.tasks import stop_tasks
 from tests.support import jobs
 from tests.support.services import until
@@ -57,6 +60,18 @@ async def test_a_process_is_used_again_and_replaced_if_someone_kills_it(sandbox)
     assert (await sandbox.run(jobs.own_pid)).chunks == first != os.getpid()
     os.kill(first, signal.SIGKILL)
     assert (await sandbox.run(jobs.own_pid)).chunks != first
+
+
+@pytest.mark.parametrize("sent", [3, LENGTH.size, LENGTH.size + 10])
+def test_a_process_ends_quietly_if_its_worker_dies_while_sending_it_jobs(sent):
+    child = subprocess.run(
+        [sys.executable, "-c", "from chunkmill.stages.sandbox.child import serve; serve()"],
+        input=framed([jobs.segfault])[:sent],
+        capture_output=True,
+        start_new_session=True,
+        check=False,
+    )
+    assert (child.returncode, child.stdout, child.stderr) == (0, framed(None), b"")
 
 
 async def test_a_large_outcome_outlives_the_process_that_made_it(sandbox):

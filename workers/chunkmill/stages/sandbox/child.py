@@ -54,10 +54,16 @@ def serve() -> None:
     os.dup2(2, 1)
     gc.set_threshold(20_000)
     _reply(replies, None)
-    while header := sys.stdin.buffer.read(LENGTH.size):
-        jobs: deque[Job] = deque(pickle.loads(sys.stdin.buffer.read(int.from_bytes(header))))
+    while (jobs := _next_jobs()) is not None:
         while jobs:
             _reply(replies, _attempt(jobs.popleft()))
+
+
+def _next_jobs() -> deque[Job] | None:
+    """None once the input has closed, which may be in mid-message if the worker was killed."""
+    size = int.from_bytes(sys.stdin.buffer.read(LENGTH.size))
+    data = sys.stdin.buffer.read(size)
+    return deque(pickle.loads(data)) if data and len(data) == size else None
 
 
 def _reply(replies: BinaryIO, value: object) -> None:
