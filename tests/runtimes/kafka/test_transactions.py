@@ -1,5 +1,6 @@
 """What only Kafka has: refused batches, markers, aborted records and compaction."""
 
+import asyncio
 import gc
 import os
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import aclosing
 
 import pytest
 from aiokafka.consumer.fetcher import PartitionRecords
+from aiokafka.producer.sender import Sender
 from confluent_kafka import Producer
 
 from chunkmill.model.errors import Fenced, RebuildRequired, SettingsError
@@ -17,6 +19,7 @@ from chunkmill.runtimes import open_runtime
 from chunkmill.runtimes.kafka import subscriptions
 from chunkmill.runtimes.kafka.producers import BATCH_BYTES
 from chunkmill.stages import stage_group
+from chunkmill.stages.tasks import stop_tasks
 from tests.support.index import changed
 from tests.support.pipeline import key_on, message, records_in
 from tests.support.services import until
@@ -96,6 +99,37 @@ async def test_a_writer_fenced_between_two_batches_says_so_once(kafka_settings, 
     gc.collect()
     assert [record.message for record in caplog.records if record.name == "asyncio"] == []
     assert await records_in(kafka_log, ENRICHED) == []
+
+
+async def test_a_fenced_writer_that_is_cancelled_with_a_batch_under_way_logs_nothing(
+    kafka_settings, kafka_log, caplog, monkeypatch
+):
+    """As when a frozen worker wakes to find that its partition has gone to another."""
+    under_way, answered = asyncio.Event(), asyncio.Future()
+
+    async def slow_broker(*_):
+        under_way.set()
+        await answered
+
+    async def work():
+        async with kafka_log.writer("enrich", 0) as writer:
+            await writer.commit([message(ENRICHED, "a", b"x")], 1)
+            await writer.commit(fenced_midway(), 2)
+
+    def fenced_midway():
+        yield from (message(ENRICHED, "a", b"x" * BATCH_BYTES) for _ in range(2))
+        transactional(kafka_settings, "stage.enrich.0")
+        monkeypatch.setattr(Sender, "_send_produce_req", slow_broker)
+        yield message(DEAD_LETTERS, "a", b"x")
+
+    working = asyncio.create_task(work())
+    await under_way.wait()
+    await stop_tasks(working)
+    answered.set_result(None)
+    del working
+    assert len(await records_in(kafka_log, ENRICHED)) == 1
+    gc.collect()
+    assert [record.message for record in caplog.records if record.name == "asyncio"] == []
 
 
 async def test_a_commit_can_be_read_back_at_once(kafka_log):

@@ -174,8 +174,11 @@ async def send_batch(producer: AIOKafkaProducer, batch: object, topic: str, part
         receipt = await producer.send_batch(batch, topic, partition=partition)
     except errors.IllegalOperation as error:
         raise error from _failure_of(producer)
-    receipt.add_done_callback(_acknowledge)
-    return receipt
+    # If the caller could cancel the receipt, nobody would read an error that the batch meets afterwards.
+    shielded = asyncio.shield(receipt)
+    for future in (receipt, shielded):
+        future.add_done_callback(_acknowledge)
+    return shielded
 
 
 def _failure_of(producer: AIOKafkaProducer) -> BaseException | None:
