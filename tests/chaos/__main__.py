@@ -41,7 +41,7 @@ def main():
         folder = Path(tempfile.mkdtemp(prefix="chunkmill-chaos-"))
         print(f"{plan} in {folder}", flush=True)
         report = storm(plan, folder, partial(print, file=sys.stderr))
-        print(*report.findings[:50], f"seed {seed}: {report}", sep="\n", flush=True)
+        print(*report.findings, f"seed {seed}: {report}", sep="\n", flush=True)
         if report.findings:
             failed = True
             print(f"the logs and topics are kept in {folder}")

@@ -84,12 +84,18 @@ def runs_come_once_and_in_order(evidence, _):
 def every_arrival_has_its_run(evidence, truth):
     """An arrival may rightly give nothing if its file changed, or was away, when the chunk stage came to it.
 
+    The watcher announces a file that was away again, unless its last run is of that very fingerprint.
     Runs are matched by their trace, because a sequence is an offset only until the topic is made again.
     """
     answered = {_trace(record) for record in all_records(evidence, RAW)}
     arrivals = all_records(evidence, ARRIVED)
     if evidence.upsets & {"empty mount", "repointed link"}:
-        arrivals = {record.key: record for record in arrivals}.values()
+        last_cut = {record.key: record.headers.get("ce_fingerprint") for record in all_records(evidence, RAW)}
+        arrivals = [
+            record
+            for key, record in {record.key: record for record in arrivals}.items()
+            if key not in last_cut or last_cut[key] != record.value.get("fingerprint")
+        ]
     for record in arrivals:
         if record.key not in truth.changed and _trace(record) not in answered:
             yield f"lost: {record.key} #{record.offset} on {RAW}"

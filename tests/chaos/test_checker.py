@@ -12,7 +12,7 @@ from chunkmill.runtimes.service import open_service
 from chunkmill.settings import Settings
 from tests.chaos.author import FILE_BYTES, Author
 from tests.chaos.checker import copy_findings, findings, kinds, reader_findings
-from tests.chaos.witnesses import CURRENT, DEAD, RAW, RUNS, STATUS, VALIDATED, witness_of
+from tests.chaos.witnesses import ARRIVED, CURRENT, DEAD, RAW, RUNS, STATUS, VALIDATED, witness_of
 from tests.support.pipeline import drain
 
 
@@ -125,6 +125,24 @@ def test_tampering_is_found_out(clean_run, kind):
     evidence = copy.deepcopy(clean_run[0])
     TAMPERINGS[kind](evidence)
     assert kind in kinds(findings(evidence, clean_run[1]))
+
+
+@pytest.mark.parametrize(
+    ("upsets", "news", "expected"),
+    [
+        ({"empty mount"}, {}, set()),
+        ({"empty mount"}, {"fingerprint": "never cut"}, {"lost"}),
+        (set(), {}, {"lost"}),
+    ],
+)
+def test_only_a_repeat_may_go_unanswered_and_only_if_files_were_away(clean_run, upsets, news, expected):
+    evidence, truth = copy.deepcopy(clean_run[0]), clean_run[1]
+    arrivals = evidence.records[ARRIVED][0]
+    at, first = next((at, each) for at, each in enumerate(arrivals) if each.key not in truth.changed)
+    repeat = first._replace(value=first.value | news, headers={"traceparent": "00-another-trace-01"})
+    arrivals.insert(at + 1, repeat)
+    evidence.upsets = upsets
+    assert kinds(findings(evidence, truth)) == expected
 
 
 def test_a_reader_that_shows_aborted_output_is_found_out(clean_run):
