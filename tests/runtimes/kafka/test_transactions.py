@@ -105,11 +105,11 @@ async def test_a_fenced_writer_that_is_cancelled_with_a_batch_under_way_logs_not
     kafka_settings, kafka_log, caplog, monkeypatch
 ):
     """As when a frozen worker wakes to find that its partition has gone to another."""
-    under_way, answered = asyncio.Event(), asyncio.Future()
+    under_way, answered = asyncio.Event(), asyncio.Event()
 
     async def slow_broker(*_):
         under_way.set()
-        await answered
+        await answered.wait()
 
     async def work():
         async with kafka_log.writer("enrich", 0) as writer:
@@ -125,7 +125,7 @@ async def test_a_fenced_writer_that_is_cancelled_with_a_batch_under_way_logs_not
     working = asyncio.create_task(work())
     await under_way.wait()
     await stop_tasks(working)
-    answered.set_result(None)
+    answered.set()
     del working
     assert len(await records_in(kafka_log, ENRICHED)) == 1
     gc.collect()
